@@ -4,6 +4,8 @@
 // A finding informs and proves nothing: honest skills have some, and a skill with none may
 // do harm. A reason ends in a fingerprint of what was matched, never the text itself, so
 // findings can be stored, shown and compared without the files and without leaking a secret.
+//
+// FindSecret and Mask look for the same secrets in any other text.
 package scan
 
 import (
@@ -49,7 +51,7 @@ func (f Finding) String() string {
 // findings sorted by path and line. Of each kind it lists at most 10 for a file and 50 in all; further
 // findings of that kind say how many were left off.
 func Files(fsys fs.FS, m bundle.Manifest) ([]Finding, error) {
-	s := scanner{buffer: make([]byte, windowSize), secrets: newSecrets(), tallies: map[Kind]*tally{}}
+	s := scanner{buffer: make([]byte, windowSize), secrets: knownSecrets(), tallies: map[Kind]*tally{}}
 	for _, file := range m {
 		if err := s.scan(fsys, file); err != nil {
 			return nil, fmt.Errorf("scan %s: %w", file.Path, err)

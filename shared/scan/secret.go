@@ -1,10 +1,47 @@
 package scan
 
 import (
+	"bytes"
+	"io"
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+// PrivateKey is what FindSecret calls a PEM, OpenSSH or PGP private key.
+const PrivateKey = "a private key"
+
+// FindSecret names the first private key or well-known token in r, such as "a GitHub token", or
+// returns "". It reads text as Files does, but searches binary content too.
+func FindSecret(r io.Reader) (string, error) {
+	head, ended, err := fill(r, make([]byte, 0, headSize))
+	if err != nil {
+		return "", err
+	}
+	size := windowSize
+	if ended {
+		size = 4 * reach // Most files are small, and a search may ask about thousands.
+	}
+	rest := &io.LimitedReader{R: r, N: 1<<63 - 1}
+	text := transform.NewReader(io.MultiReader(bytes.NewReader(head), rest), unicode.BOMOverride(transform.Nop))
+	found := ""
+	err = eachWindow(text, make([]byte, size), func(w *window) {
+		for i := w.from; found == "" && i < w.to; i++ {
+			i = knownSecrets().next(w.text, i, w.to)
+			if i < w.to {
+				found, _ = knownSecrets().match(w.ahead(i))
+			}
+		}
+		if found != "" {
+			rest.N = 0
+		}
+	})
+	return found, err
+}
 
 // token is a format whose prefix is followed by min to max letters, digits and bytes of extra.
 type token struct {
@@ -52,7 +89,12 @@ func tokens() (all []token) {
 	return all
 }
 
-const keyOpening = "-----BEGIN "
+const (
+	keyOpening = "-----BEGIN "
+	keyDashes  = "-----"
+	// A key's label is at most longestLabel, and a full line of its base64 at least shortestLine.
+	longestLabel, shortestLine = 40, 60
+)
 
 // secrets finds every format in one pass, by the first two bytes of its prefix. A regular
 // expression for the same formats is many times slower.
@@ -63,6 +105,9 @@ type secrets struct {
 
 func pairAt(text string, i int) uint16 { return uint16(text[i])<<8 | uint16(text[i+1]) }
 
+// knownSecrets builds the table on first use. Nothing changes it afterwards.
+var knownSecrets = sync.OnceValue(newSecrets)
+
 func newSecrets() *secrets {
 	s := &secrets{tokens: map[uint16][]token{}}
 	s.opens[pairAt(keyOpening, 0)] = true
@@ -71,6 +116,30 @@ func newSecrets() *secrets {
 		s.opens[pair], s.tokens[pair] = true, append(s.tokens[pair], t)
 	}
 	return s
+}
+
+// next returns the first offset in text[from:to] at which a secret may start, or to. Unlike a
+// finding, one may also follow a colour code or a %3D, as it does in a program's output.
+func (s *secrets) next(text string, from, to int) int {
+	for i, end := from, min(to, len(text)-1); i < end; i++ {
+		if s.opens[pairAt(text, i)] && (startsWord(text, i) || followsEscape(text, i)) {
+			return i
+		}
+	}
+	return to
+}
+
+// longestEscape is how far followsEscape looks back.
+const longestEscape = 24
+
+func followsEscape(text string, i int) bool {
+	if i >= 3 && text[i-3] == '%' && isDigit(text[i-2]) {
+		return true
+	}
+	if text[i-1] != 'm' && text[i-1] != 'K' {
+		return false
+	}
+	return strings.HasSuffix(strings.TrimRight(text[max(0, i-longestEscape):i-1], "0123456789;"), "\x1b[")
 }
 
 func (s *secrets) find(w *window, report reporter) {
@@ -94,7 +163,7 @@ func (s *secrets) occurIn(text string) (found bool) {
 func (s *secrets) match(text string) (what, match string) {
 	if rest, ok := strings.CutPrefix(text, keyOpening); ok {
 		if material := keyMaterial(rest); material != "" {
-			return "a private key", material
+			return PrivateKey, material
 		}
 	}
 	for _, t := range s.tokens[pairAt(text, 0)] {
@@ -113,12 +182,12 @@ func (s *secrets) match(text string) (what, match string) {
 // keyMaterial returns the full base64 lines of the private key whose label starts text. They
 // may be indented, quoted or joined by \n, and may follow a few header lines.
 func keyMaterial(text string) string {
-	const shortestLine, longestHeaders = 60, 200
-	label, body, _ := strings.Cut(text, "-----")
-	if len(label) > 40 || !strings.Contains(label, "PRIVATE KEY") {
+	const longestHeaders = 200
+	label, body, _ := strings.Cut(text, keyDashes)
+	if !labelsPrivateKey(label) {
 		return ""
 	}
-	body, _, _ = strings.Cut(body, "-----")
+	body, _, _ = strings.Cut(body, keyDashes)
 	material := ""
 	for i := 0; i < len(body) && (material != "" || i < longestHeaders); i++ {
 		run := body[i : i+span(body[i:], "+/")]
@@ -132,6 +201,10 @@ func keyMaterial(text string) string {
 		material += run
 	}
 	return material
+}
+
+func labelsPrivateKey(label string) bool {
+	return len(label) <= longestLabel && strings.Contains(label, "PRIVATE KEY")
 }
 
 // isPlaceholder tells what a person typed from what a generator made.

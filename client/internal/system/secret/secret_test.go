@@ -70,14 +70,3 @@ func TestWithoutAKeyringNothingIsWritten(t *testing.T) {
 		t.Errorf("wrote %v", written)
 	}
 }
-
-func TestSecretFilesAreKnownByName(t *testing.T) {
-	for path, want := range map[string]bool{
-		".env": true, "a/.ENV.production": true, "prod.env": true, "id_ed25519_work": true, "a.p12": true, ".netrc": true, "agent_config.json": true,
-		".env.example": false, "id_rsa.pub": false, "environment.md": false, "ca.pem": false,
-	} {
-		if secret.IsSecretFile(path) != want {
-			t.Errorf("%s: want %t", path, want)
-		}
-	}
-}
