@@ -69,9 +69,13 @@ func (g *Gate) Permit(ctx context.Context, name string, action tool.Action) erro
 	if slices.ContainsFunc(action.Needs, func(need tool.Need) bool { return need.Access == tool.Confirm }) {
 		question.Choices, question.Flag = question.Choices[:2], "--permission-mode "+string(Bypass)
 	}
+	remedy := " To allow it, add " + question.Flag + "."
+	if slices.ContainsFunc(action.Needs, func(need tool.Need) bool { return need.Access == tool.Unchecked }) {
+		question.Choices, question.Flag, remedy = question.Choices[:2], "", ""
+	}
 	answer, err := g.Asker.Ask(ctx, question)
 	if _, unattended := errors.AsType[*ask.NoOneError](err); unattended {
-		g.Warn(fmt.Sprintf("Refused a call of %s: it %s, and there is no one to ask. To allow it, add %s.", name, decision.Reason, question.Flag))
+		g.Warn(fmt.Sprintf("Refused a call of %s: it %s, and there is no one to ask.%s", name, decision.Reason, remedy))
 		return fmt.Errorf("permission denied: this call %s, which needs approval, and there is no one to ask. It was not run. "+
 			"Do what you can without it, and say what is left", decision.Reason)
 	}
@@ -115,8 +119,8 @@ func questionFor(name string, action tool.Action, decision Decision) ask.Questio
 		question.Detail = action.Preview()
 	}
 	var flags []string
-	for _, rule := range texts(decision.Rules) {
-		flags = append(flags, "--allow '"+strings.ReplaceAll(rule, "'", `'\''`)+"'")
+	for _, rule := range decision.Rules {
+		flags = append(flags, "--allow '"+strings.ReplaceAll(rule.byName().String(), "'", `'\''`)+"'")
 	}
 	question.Flag = strings.Join(flags, " ")
 	return question

@@ -113,7 +113,9 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 	case tool.Shell:
 		return p.shell(need.Target)
 	case tool.Code:
-		return p.foreign(name, "skill", need.Target, "runs the code of the skill ", exactText("skill", need.Target))
+		return p.skillCode(name, need)
+	case tool.Unchecked:
+		return Decision{Verdict: MustAsk, Reason: need.Target}
 	case tool.Addon:
 		return p.foreign(name, "addon", need.Target, "runs the code of the add-on ", exactText("addon", need.Target))
 	case tool.MCP:

@@ -46,6 +46,8 @@ type Action struct {
 type Need struct {
 	Access Access
 	Target string
+	// Origin says whose code it is, for Code. A remembered answer holds for that origin alone.
+	Origin string
 }
 
 // Access is a kind of need.
@@ -74,6 +76,9 @@ const (
 	MCP Access = "mcp"
 	// Confirm is a call that its own tool wants approved each time, which no rule can waive.
 	Confirm Access = "confirm"
+	// Unchecked is a call that a guard has failed to judge. It is asked about in every mode, and
+	// takes the fault in words that complete "it ...".
+	Unchecked Access = "unchecked"
 )
 
 // Result is what the model gets back.
