@@ -109,13 +109,13 @@ func TestAddonFaultsAreNamedAndAffectNoOther(t *testing.T) {
 	c.writeAddon("broken", "return )")
 	c.enableAddon("manifest", "pass")
 	c.Write(c.addonPath("manifest/addon.json"), "{\n\"name\": }")
-	c.enableAddon("raising", "api.on('before_tool_call', lambda app, call: 1 / 0)")
-	c.enableAddon("slow", "api.on('before_tool_call', lambda app, call: [open('../tries', 'a').write('x'), time.sleep(200)])")
+	c.enableAddon("raising", "api.on('after_tool_call', lambda app, call: 1 / 0)")
+	c.enableAddon("slow", "api.on('after_tool_call', lambda app, call: [open('../tries', 'a').write('x'), time.sleep(200)])")
 	c.enableAddon("working", `api.register_tool({"name": "huge"}, lambda: 'x' * 2**30)`, `api.register_tool({"name": "crash"}, lambda: os._exit(4))`)
 	run, _ := c.tries(inAuto, "$ echo one", "one", "crash {}", "add-on working: its process ended with status 4", "huge {}", "[cut: working gave 1073741824")
 	for _, report := range []string{
 		"add-on broken: addon.py, line 3", "addon.json, line 2", "add-on raising: addon.py, line 3: ZeroDivisionError",
-		"add-on slow: addon.py, line 3: no answer within 5s, so it was stopped. Its before_tool_call hook is off until /reload.",
+		"add-on slow: addon.py, line 3: no answer within 5s, so it was stopped. Its after_tool_call hook is off until /reload.",
 	} {
 		if strings.Count(run.Stderr, report) != 1 {
 			t.Errorf("want %q once from %s", report, run)

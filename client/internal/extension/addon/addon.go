@@ -8,8 +8,8 @@ package addon
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +20,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/statefile"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 const manifestFile, codeFile = "addon.json", "addon.py"
@@ -39,11 +40,18 @@ type Addon struct {
 	title string
 	// agreed are the built-in tools that the person has let it replace.
 	agreed []string
+	// link is where its folder leads, if that is a link, and agreedLink where it led when it was enabled.
+	link       string
+	agreedLink *string
+	// gone reports that it is enabled, and that its folder is not there.
+	gone bool
 }
 
 // consent is what the person agreed to when they enabled an add-on.
 type consent struct {
 	Replaces []string `json:"replaces,omitempty"`
+	// Link is where the add-on's folder led, or empty if it was no link. Version 0.1 recorded none.
+	Link *string `json:"link,omitempty"`
 }
 
 // Folder is the add-ons on this machine.
@@ -58,23 +66,34 @@ func NewFolder(paths config.Paths) Folder {
 	return Folder{filepath.Join(paths.Data, "addons"), statefile.File[map[string]consent]{Path: filepath.Join(paths.Config, "addons.json"), Version: 1}}
 }
 
-// List returns every add-on, broken ones too.
+// List returns every add-on: broken ones too, and those that are enabled although their folder is gone.
 func (f Folder) List() ([]Addon, error) {
-	found := library.Find([]library.Place{{Dir: f.Dir}})
-	if len(found) == 0 {
-		return nil, nil
-	}
 	enabled, err := f.enabled.Read()
-	all := make([]Addon, len(found))
-	for i, folder := range found {
+	var all []Addon
+	for _, folder := range library.Find([]library.Place{{Dir: f.Dir}}) {
 		agreed, on := enabled[folder.Name]
-		all[i] = Addon{Name: folder.Name, Path: folder.Dir, Enabled: on, agreed: agreed.Replaces}
-		if err := all[i].readManifest(); err != nil {
-			all[i].Problem = err.Error()
+		delete(enabled, folder.Name)
+		a := Addon{Name: folder.Name, Path: folder.Dir, Enabled: on, agreed: agreed.Replaces, agreedLink: agreed.Link}
+		if folder.Linked {
+			a.link = workspace.Resolve(f.Dir, folder.Dir)
 		}
+		if err := a.readManifest(); err != nil {
+			a.Problem = err.Error()
+		} else if a.replaced() {
+			a.Problem = "it is another folder than the one that you enabled; `agent-code addons enable " + a.Name + "` agrees to it"
+		}
+		all = append(all, a)
+	}
+	for _, name := range slices.Sorted(maps.Keys(enabled)) {
+		path := filepath.Join(f.Dir, name)
+		problem := fmt.Sprintf("%s is gone; put it back, or run `agent-code addons disable %s`", path, name)
+		all = append(all, Addon{Name: name, Path: path, Enabled: true, Problem: problem, gone: true})
 	}
 	return all, err
 }
+
+// replaced reports whether the add-on's name now leads to other code than the person agreed to.
+func (a Addon) replaced() bool { return a.agreedLink != nil && *a.agreedLink != a.link }
 
 // Get finds an add-on by its folder's name, or else by its own.
 func (f Folder) Get(name string) (Addon, error) {
@@ -125,8 +144,8 @@ func (a Addon) within(timeout time.Duration) python.Skill {
 }
 
 func (a Addon) source() ([]byte, error) {
-	if a.Problem != "" {
-		return nil, errors.New(a.Problem)
+	if err := a.readManifest(); err != nil {
+		return nil, err
 	}
 	file, err := python.EntryFile(a.Path, codeFile)
 	if err != nil {

@@ -77,8 +77,8 @@ func (s *Set) Enable(ctx context.Context, name string, asker ask.Asker) (Addon, 
 			return a, claims, err
 		}
 	}
-	a.Enabled = true
-	return a, claims, s.Folder.setConsent(ctx, a.Name, &consent{claims.Replaces})
+	a.Enabled, a.Problem = true, ""
+	return a, claims, s.Folder.setConsent(ctx, a.Name, &consent{claims.Replaces, &a.link})
 }
 
 // Disable switches an add-on off.
@@ -88,6 +88,17 @@ func (f Folder) Disable(ctx context.Context, name string) (Addon, error) {
 		return a, err
 	}
 	return a, f.setConsent(ctx, a.Name, nil)
+}
+
+// recordLink ties a consent that names no folder to the one that the add-on has now.
+func (f Folder) recordLink(ctx context.Context, a Addon) error {
+	return f.enabled.Update(ctx, func(all *map[string]consent) error {
+		if given, enabled := (*all)[a.Name]; enabled && given.Link == nil {
+			given.Link = &a.link
+			(*all)[a.Name] = given
+		}
+		return nil
+	})
 }
 
 func (f Folder) setConsent(ctx context.Context, name string, given *consent) error {

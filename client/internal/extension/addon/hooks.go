@@ -36,20 +36,14 @@ func (s *Set) listens(event Event) bool {
 }
 
 // Tell runs the hooks for event.
-func (s *Set) Tell(ctx context.Context, event Event, payload any) { _ = s.consult(ctx, event, payload) }
-
-// consult returns the first veto, which only a hook before a call can give.
-func (s *Set) consult(ctx context.Context, event Event, payload any) (veto error) {
+func (s *Set) Tell(ctx context.Context, event Event, payload any) {
 	if !s.listens(event) {
-		return nil
+		return
 	}
 	encoded, _ := json.Marshal(payload)
 	for _, r := range s.enabled {
-		if reason := s.runHook(ctx, r, event, string(encoded)); reason != "" {
-			return fmt.Errorf("the add-on %s vetoed this call: %s", r.Name, reason)
-		}
+		_, _ = s.runHook(ctx, r, event, string(encoded)) // A failure is reported, and holds nothing up.
 	}
-	return nil
 }
 
 // TellLast is Tell for a task that may have been stopped.
@@ -70,41 +64,46 @@ func (s *Set) ToolsLoaded(ctx context.Context, names func() []string) {
 	}
 }
 
-// runHook reports a hook's first failure. One that misses its deadline is not run again,
-// since it would hold up every call.
-func (s *Set) runHook(ctx context.Context, r *running, event Event, payload string) (veto string) {
+// runHook tells the person of a hook's first failure. One that cannot start or misses its deadline
+// would hold up every call, so from then on it fails at once.
+func (s *Set) runHook(ctx context.Context, r *running, event Event, payload string) (veto string, err error) {
 	name := hookPrefix + string(event)
 	if !has(r.exports, name) {
-		return ""
+		return "", nil
 	}
 	r.hooking.Lock()
 	defer r.hooking.Unlock()
-	off, failedBefore := r.faults[event]
-	if off {
-		return ""
+	if r.off[event] != nil {
+		return "", r.off[event]
 	}
 	// Importing, installing and waiting for one of its tools are not the hook's own time.
-	err := s.hosts.Start(ctx, r.hosted())
+	exports, err := s.hosts.Start(ctx, r.hosted())
 	hopeless := err != nil
-	if err == nil {
+	// An edit may have taken the hook out.
+	if err == nil && has(exports, name) {
 		veto, err = s.hosts.RunCommand(ctx, r.within(hookDeadline), name, []string{payload}, python.Console{Log: s.Print})
 		hopeless = errors.Is(err, python.ErrNoAnswer)
 	}
 	switch {
 	case err == nil || ctx.Err() != nil:
-		return veto
+		return veto, err
+	case hopeless && event == beforeCall:
+		s.Notify(fmt.Sprintf("%v. Until /reload, every call needs your approval.", err))
 	case hopeless:
 		s.Notify(fmt.Sprintf("%v. Its %s hook is off until /reload.", err, event))
-	case !failedBefore:
+	case !r.reported[event]:
 		s.Notify(fmt.Sprintf("%v (in its %s hook)", err, event))
 	}
-	r.faults[event] = hopeless
-	return ""
+	r.reported[event] = true
+	if hopeless {
+		r.off[event] = err
+	}
+	return "", err
 }
 
 // Hooked runs the tool hooks around t. A veto comes before the person is asked.
 func (s *Set) Hooked(t tool.Tool) tool.Tool {
-	if !s.listens(beforeCall) && !s.listens(afterCall) {
+	if !s.listens(beforeCall) && !s.listens(afterCall) && s.lost == nil {
 		return t
 	}
 	prepare := t.Prepare
@@ -125,7 +124,9 @@ func (s *Set) Hooked(t tool.Tool) tool.Tool {
 			s.Tell(ctx, afterCall, call)
 			return result, err
 		}
-		return action, s.consult(ctx, beforeCall, call)
+		unchecked, err := s.check(ctx, call)
+		action.Needs = slices.Concat(action.Needs, unchecked)
+		return action, err
 	}
 	return t
 }

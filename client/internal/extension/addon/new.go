@@ -33,7 +33,7 @@ func (f Folder) New(ctx context.Context, name skill.Name) (string, error) {
 	if err := os.MkdirAll(f.Dir, 0o700); err != nil {
 		return "", err
 	}
-	if taken, err := f.Get(string(name)); err == nil {
+	if taken, err := f.Get(string(name)); err == nil && !taken.gone {
 		return "", fmt.Errorf("%s exists already, and was left as it is; choose another name", taken.Path)
 	}
 	// One of this name may have been enabled, and then deleted by hand.

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,8 @@ type Set struct {
 	Options
 	hosts   *python.Hosts
 	enabled []*running
+	// lost holds a fault for each add-on that cannot be loaded, and may have a hook before calls.
+	lost []string
 	// toldOfTools is set once tools_loaded has been sent.
 	toldOfTools bool
 }
@@ -64,8 +67,10 @@ type running struct {
 	failure error
 	// hooking guards faults, and so makes hooks take turns.
 	hooking sync.Mutex
-	// faults holds the hooks that have failed, and whether each is switched off.
-	faults map[Event]bool
+	// reported holds the hooks whose failure the person has been told of.
+	reported map[Event]bool
+	// off holds why a hook is no longer run.
+	off map[Event]error
 }
 
 // NewSet starts nothing.
@@ -76,15 +81,23 @@ func NewSet(options Options) *Set {
 		return s
 	}
 	all, err := s.Folder.List()
-	if err != nil {
+	if err != nil && len(all) > 0 {
 		s.Notify("No add-on is loaded: " + err.Error())
 	}
 	for _, a := range all {
-		if a.Enabled && a.Problem != "" {
-			s.Notify(fmt.Sprintf("add-on %s: %s", a.Name, a.Problem))
-		} else if a.Enabled {
-			exports, cached := s.hosts.Cached(a.hosted())
-			s.enabled = append(s.enabled, &running{Addon: a, exports: exports, settled: cached, faults: map[Event]bool{}})
+		switch {
+		case err != nil:
+			// Any of them may be enabled.
+			s.lose(a, err)
+		case !a.Enabled:
+		case a.Problem != "":
+			fault := errors.New("add-on " + a.Name + ": " + a.Problem)
+			s.Notify(fault.Error())
+			s.lose(a, fault)
+		default:
+			r := &running{Addon: a, reported: map[Event]bool{}, off: map[Event]error{}}
+			r.exports, r.settled = s.hosts.Cached(a.hosted())
+			s.enabled = append(s.enabled, r)
 		}
 	}
 	return s
@@ -96,11 +109,17 @@ func (s *Set) Close() { s.hosts.Close() }
 // Import finds out what the add-ons that were edited register now. One that fails is reported and left out.
 func (s *Set) Import(ctx context.Context) {
 	for _, r := range s.enabled {
-		if !r.settled {
-			if r.exports, r.failure = s.hosts.Describe(ctx, r.within(cmp.Or(s.Python.Timeout, importPatience))); r.failure != nil && ctx.Err() == nil {
-				s.Notify(r.failure.Error())
-			}
-			r.settled = ctx.Err() == nil
+		if r.agreedLink == nil && s.Folder.recordLink(ctx, r.Addon) == nil {
+			r.agreedLink = &r.link
+		}
+		if r.settled {
+			continue
+		}
+		r.exports, r.failure = s.hosts.Describe(ctx, r.within(cmp.Or(s.Python.Timeout, importPatience)))
+		r.settled = ctx.Err() == nil
+		if r.failure != nil && r.settled {
+			s.Notify(r.failure.Error())
+			s.lose(r.Addon, r.failure)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,12 +11,34 @@ import (
 	"strings"
 )
 
-// digestOf covers the names and content of the Python files in dir, outside hidden folders
-// and those of package managers.
+// digestOf covers the names and content of the Python files in dir.
 func digestOf(dir string) (string, error) {
-	folder, digest := os.DirFS(dir), sha256.New()
-	buffer := make([]byte, 8<<10)
-	err := fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
+	digest, buffer := sha256.New(), make([]byte, 8<<10)
+	err := eachSource(dir, func(path string, size int64, content io.Reader) error {
+		fmt.Fprintf(digest, "%q %d\n", path, size)
+		_, err := io.CopyBuffer(digest, content, buffer)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("read %s: %w", dir, err)
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// Mentions reports whether text is in one of the Python files in dir that can be read.
+func Mentions(dir, text string) (found bool) {
+	_ = eachSource(dir, func(_ string, _ int64, content io.Reader) error { // A folder that is gone mentions nothing.
+		source, _ := io.ReadAll(content)
+		found = found || bytes.Contains(source, []byte(text))
+		return nil
+	})
+	return found
+}
+
+// eachSource visits the Python files in dir, outside hidden folders and those of package managers.
+func eachSource(dir string, visit func(path string, size int64, content io.Reader) error) error {
+	folder := os.DirFS(dir)
+	return fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -36,12 +59,6 @@ func digestOf(dir string) (string, error) {
 			return err
 		}
 		defer file.Close()
-		fmt.Fprintf(digest, "%q %d\n", path, info.Size())
-		_, err = io.CopyBuffer(digest, io.LimitReader(file, info.Size()), buffer)
-		return err
+		return visit(path, info.Size(), io.LimitReader(file, info.Size()))
 	})
-	if err != nil {
-		return "", fmt.Errorf("read %s: %w", dir, err)
-	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
 }

@@ -66,10 +66,20 @@ func (h *Hosts) cacheFile(s Skill) string {
 	return filepath.Join(h.options.CacheDir, fmt.Sprintf("%x.json", sha256.Sum256(fmt.Appendf(nil, "%q %q", s.Dir, settings))))
 }
 
-func (h *Hosts) readCache(s Skill, digest string) (Exports, bool) {
-	var entry cacheEntry
+// LastKnown returns what s exported when it was last imported, whatever has become of its code since.
+func (h *Hosts) LastKnown(s Skill) (Exports, bool) {
+	entry, ok := h.readEntry(s)
+	return entry.Exports, ok
+}
+
+func (h *Hosts) readEntry(s Skill) (entry cacheEntry, ok bool) {
 	data, err := os.ReadFile(h.cacheFile(s))
-	if err != nil || json.Unmarshal(data, &entry) != nil || entry.Version != cacheVersion || entry.Digest != digest {
+	return entry, err == nil && json.Unmarshal(data, &entry) == nil && entry.Version == cacheVersion
+}
+
+func (h *Hosts) readCache(s Skill, digest string) (Exports, bool) {
+	entry, ok := h.readEntry(s)
+	if !ok || entry.Digest != digest {
 		return Exports{}, false
 	}
 	return entry.Exports, true

@@ -145,12 +145,13 @@ func (h *Hosts) Describe(ctx context.Context, s Skill) (Exports, error) {
 	return exports.named(s), err
 }
 
-// Start has the child running and up to date, so that the time of a call is the call's own.
-func (h *Hosts) Start(ctx context.Context, s Skill) error {
-	if _, err := h.Describe(ctx, s); err != nil {
-		return err
+// Start is Describe, and leaves the child running, so that the time of a call is the call's own.
+func (h *Hosts) Start(ctx context.Context, s Skill) (Exports, error) {
+	exports, err := h.Describe(ctx, s)
+	if err != nil {
+		return exports, err
 	}
-	return h.withSlot(ctx, s, func(ctx context.Context, slot *slot) error { return h.revive(ctx, s, slot) })
+	return exports, h.withSlot(ctx, s, func(ctx context.Context, slot *slot) error { return h.revive(ctx, s, slot) })
 }
 
 // Call runs a tool. A result of over 60,000 characters is cut, with a note that says so.
