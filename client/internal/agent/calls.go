@@ -58,6 +58,9 @@ func (b *batch) dispatch(ctx context.Context, call model.Call) {
 	if found {
 		action, err = t.Prepare(ctx, json.RawMessage(call.Arguments))
 	}
+	if err == nil {
+		err = tool.CheckMarkers(json.RawMessage(call.Arguments), action)
+	}
 	harmless := err == nil && b.Gate.Harmless(call.Name, action)
 	if err == nil && !harmless {
 		b.settle(ctx)
@@ -112,7 +115,7 @@ func (b *batch) start(ctx context.Context, call model.Call, t tool.Tool, action 
 		if t.OnDemand && !b.loaded(t.Name) {
 			result.Load = append(result.Load, t.Name)
 		}
-		r.result, r.took = result, time.Since(start)
+		r.result, r.took = result.Masked(), time.Since(start)
 	}()
 }
 

@@ -9,10 +9,20 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
-// Readable reports whether a file may be shown by a search that was allowed for its folder.
+// Readable reports whether a file may be searched by a search that was allowed for its folder.
+// It is asked about every file there, so it opens only those that are named like keys.
 func (p Policy) Readable(abs string) bool {
+	return p.opens(abs, func(abs string) bool {
+		return p.isOwn(abs) || secret.MayBeSecretFile(abs) && secret.FileHolds(abs)
+	})
+}
+
+// Showable reports whether a file's content may be shown unasked. Unlike Readable, it reads the file.
+func (p Policy) Showable(abs string) bool { return p.opens(abs, p.isSecret) }
+
+func (p Policy) opens(abs string, guarded func(string) bool) bool {
 	_, denied := p.denies("read", abs)
-	return !denied && (p.Mode == Bypass || !p.isSecret(abs) || p.allows("read", abs, true))
+	return !denied && (p.Mode == Bypass || !guarded(abs) || p.allows("read", abs, true))
 }
 
 func (p Policy) read(abs string) Decision {
@@ -24,7 +34,7 @@ func (p Policy) read(abs string) Decision {
 	if !inside {
 		name = abs
 	}
-	if p.isSecret(abs) {
+	if p.Mode != Bypass && p.isSecret(abs) {
 		return p.unless(p.allows("read", abs, true), "reads "+name+", which may hold secrets", rule)
 	}
 	return p.unless(inside || p.isOpen(abs) || p.allows("read", abs, false), "reads "+abs+", outside the workspace", rule)
@@ -67,9 +77,10 @@ func (p Policy) allows(kind, abs string, guarded bool) bool {
 
 func (p Policy) isOpen(abs string) bool { return p.Open != nil && p.Open(abs) }
 
-func (p Policy) isSecret(abs string) bool {
-	return secret.MayBeSecretFile(abs) || p.isPrivate(abs) && !p.isOpen(abs)
-}
+func (p Policy) isSecret(abs string) bool { return p.isOwn(abs) || secret.FileHolds(abs) }
+
+// isOwn reports whether a file is among the agent's own settings and data.
+func (p Policy) isOwn(abs string) bool { return p.isPrivate(abs) && !p.isOpen(abs) }
 
 // isPrivate lets someone work on a skill by making its folder the workspace.
 func (p Policy) isPrivate(abs string) bool {

@@ -38,6 +38,8 @@ type Action struct {
 	Needs []Need
 	// Recorded says that Run itself records all that it changes, so that the workspace need not be watched for it.
 	Recorded bool
+	// ChecksMarkers says that Run itself refuses to write a masked value, which CheckMarkers then leaves to it.
+	ChecksMarkers bool
 	// Run returns soon after ctx ends. Its error is shown to the model as the call's result.
 	Run func(ctx context.Context) (Result, error)
 }
@@ -88,6 +90,8 @@ type Result struct {
 	IsError bool
 	// Load names on-demand tools whose schemas the model is sent from now on.
 	Load []string
+	// Verbatim says that the gate has judged Text by its content, so that it is not masked.
+	Verbatim bool
 }
 
 // Text is the result of a call that went well.

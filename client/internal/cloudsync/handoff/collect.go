@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ var ErrNothing = errors.New("there is nothing to hand over: the git remote has e
 // Collect reads every file that differs from the last commit that the remote has. The paths
 // of earlier handoffs, which must be ones that this workspace made or applied, go along
 // even if they differ no more, so that undoing a change travels too.
-// Files that may hold secrets are left out, and listed.
+// Files that may hold secrets, by their name or their content, are left out, and listed.
 func Collect(ctx context.Context, repo git.Repo, earlier []Handoff) (h Handoff, leftOut []string, err error) {
 	h.Version, h.Folder = formatVersion, git.Subfolder(repo.Dir)
 	paths, baseIDs, err := h.survey(ctx, repo, earlier)
@@ -35,7 +36,7 @@ func Collect(ctx context.Context, repo git.Repo, earlier []Handoff) (h Handoff, 
 	defer root.Close()
 	size := 0
 	for _, path := range paths {
-		if secret.MayBeSecretFile(path) {
+		if secret.IsSecretFile(path) {
 			leftOut = append(leftOut, path)
 			continue
 		}
@@ -45,6 +46,10 @@ func Collect(ctx context.Context, repo git.Repo, earlier []Handoff) (h Handoff, 
 		file, err := read(root, path)
 		if err != nil {
 			return h, nil, err
+		}
+		if file.Kind != Absent && secret.Holds(path, bytes.NewReader(file.Content)) {
+			leftOut = append(leftOut, path)
+			continue
 		}
 		if size += len(file.Content) + len(path) + 100; size > maxSize {
 			return h, nil, fmt.Errorf("with %s the unpushed work is over 40 MiB; push some of it, or add what is generated to .gitignore", path)

@@ -18,9 +18,12 @@ func IsSecretFile(path string) bool {
 }
 
 // MayBeSecretFile adds the names that private keys share with certificates and other files.
-func MayBeSecretFile(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return IsSecretFile(path) || extension == ".pem" || extension == ".key"
+func MayBeSecretFile(path string) bool { return IsSecretFile(path) || hasKeyName(path) }
+
+func hasKeyName(path string) bool {
+	return slices.ContainsFunc(originals(path), func(name string) bool {
+		return strings.HasSuffix(name, ".pem") || strings.HasSuffix(name, ".key")
+	})
 }
 
 // isTemplate also holds for a public key.

@@ -46,7 +46,7 @@ type version struct {
 // change makes the action of a tool that changes the files at paths. plan fills in a draft
 // and returns the result's text.
 func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool.Action {
-	action := tool.Action{Recorded: true}
+	action := tool.Action{Recorded: true, ChecksMarkers: true}
 	var names []string
 	for _, abs := range paths {
 		action.Needs = append(action.Needs, tool.Need{Access: tool.Edit, Target: abs})
@@ -56,7 +56,7 @@ func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool
 	action.Preview = func() string {
 		d := &draft{tools: t}
 		defer d.close()
-		if _, err := plan(d); err != nil {
+		if _, err := d.fill(plan); err != nil {
 			return "This call will fail: " + err.Error()
 		}
 		return d.diff()
@@ -69,7 +69,7 @@ func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool
 		defer unlock()
 		d := &draft{tools: t}
 		defer d.close()
-		text, err := plan(d)
+		text, err := d.fill(plan)
 		if err == nil {
 			err = t.Record(ctx, paths, func() error { return d.commit(ctx) })
 		}
@@ -79,6 +79,15 @@ func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool
 		return tool.Text(text), nil
 	}
 	return action
+}
+
+// fill has plan fill in the draft, and checks the outcome.
+func (d *draft) fill(plan func(*draft) (string, error)) (string, error) {
+	text, err := plan(d)
+	if err != nil {
+		return "", err
+	}
+	return text, d.checkMarkers()
 }
 
 // file adds abs to the draft. If it exists, the model must have seen what it holds now.

@@ -9,15 +9,20 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const (
 	maxMatches     = 200
 	maxMatchLength = 300
+	// maxGuardedNames bounds the skipped files that are named.
+	maxGuardedNames = 20
 	// grepBuffer is the size of the pieces in which a longer line is searched.
 	grepBuffer = 256 << 10
 )
@@ -68,7 +73,10 @@ type grepper struct {
 	found   results
 }
 
-var errNotText = errors.New("grep searches only text")
+var (
+	errNotText = errors.New("grep searches only text")
+	errGuarded = errors.New("the file holds secrets")
+)
 
 func (g *grepper) search(ctx context.Context, abs string) error {
 	p, info, err := g.tools.existing(abs)
@@ -84,11 +92,12 @@ func (g *grepper) search(ctx context.Context, abs string) error {
 		return err
 	}
 	defer f.Close()
-	return g.searchFile(ctx, f, p.shown)
+	return g.searchFile(ctx, f, p.shown, func() bool { return true }) // The gate has judged it.
 }
 
 func (g *grepper) searchFolder(ctx context.Context, dir string) error {
 	var protected, binary, failed int
+	var guarded []string
 	err := g.tools.eachFile(ctx, dir, g.only, &g.found, func(abs string, e workspace.Entry) error {
 		if !e.Type().IsRegular() {
 			return nil
@@ -97,20 +106,28 @@ func (g *grepper) searchFolder(ctx context.Context, dir string) error {
 			protected++
 			return nil
 		}
+		showable := sync.OnceValue(func() bool { return g.tools.Showable == nil || g.tools.Showable(abs) })
 		f, err := e.Open()
 		if err == nil {
 			defer f.Close()
-			err = g.searchFile(ctx, f, g.tools.display(abs))
+			err = g.searchFile(ctx, f, g.tools.display(abs), showable)
 		}
-		if errors.Is(err, errNotText) {
+		switch {
+		case errors.Is(err, errGuarded):
+			guarded = append(guarded, g.tools.display(abs))
+		case errors.Is(err, errNotText):
 			binary++
-		} else if err != nil && ctx.Err() == nil {
+		case err != nil && ctx.Err() == nil:
 			failed++
 		}
 		return ctx.Err()
 	})
 	if protected > 0 {
 		g.found.note("Skipped %s that may not be read without permission.", count(protected, "file", "files"))
+	}
+	if len(guarded) > 0 {
+		g.found.note("Skipped %s with secrets, which read asks about: %s.",
+			count(len(guarded), "file", "files"), strings.Join(guarded[:min(len(guarded), maxGuardedNames)], ", "))
 	}
 	if failed > 0 {
 		g.found.note("%s could not be read.", count(failed, "file", "files"))
@@ -121,7 +138,7 @@ func (g *grepper) searchFolder(ctx context.Context, dir string) error {
 	return err
 }
 
-func (g *grepper) searchFile(ctx context.Context, file io.Reader, shown string) error {
+func (g *grepper) searchFile(ctx context.Context, file io.Reader, shown string, showable func() bool) error {
 	g.in.Reset(interruptible{ctx, file})
 	head, err := g.in.Peek(sniffLength)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -142,7 +159,11 @@ func (g *grepper) searchFile(ctx context.Context, file io.Reader, shown string) 
 			return err
 		}
 		if reported != n && g.pattern.Match(line) {
-			if reported = n; !g.found.add(fmt.Sprintf("%s:%d:%s", shown, n, g.excerpt(line))) {
+			if !showable() {
+				return errGuarded
+			}
+			reported = n
+			if !g.found.add(fmt.Sprintf("%s:%d:%s", shown, n, g.excerpt(line))) {
 				return nil
 			}
 		}
@@ -154,7 +175,12 @@ func (g *grepper) searchFile(ctx context.Context, file io.Reader, shown string) 
 
 // excerpt shows the part of a long line that holds the match.
 func (g *grepper) excerpt(line []byte) string {
-	start := g.pattern.FindIndex(line)[0] - maxMatchLength/3
+	line = []byte(scan.Mask(string(line)))
+	start := 0
+	// The match may have been in what is masked now.
+	if match := g.pattern.FindIndex(line); match != nil {
+		start = match[0] - maxMatchLength/3
+	}
 	if len(line) <= maxMatchLength || start <= 0 {
 		return printable(line, maxMatchLength)
 	}

@@ -3,10 +3,17 @@ package files
 import (
 	"fmt"
 	"strings"
+
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // nearest tells the model where wanted, which text does not hold, most likely went wrong.
 func nearest(text, wanted string) string {
+	for _, marker := range scan.Markers(wanted) {
+		if !strings.Contains(text, marker) {
+			return marker + " " + markerAdvice + "."
+		}
+	}
 	lines := strings.Split(text, "\n")
 	want := strings.Split(strings.Trim(wanted, "\n"), "\n")
 	at, wrong := bestAlignment(lines, want)
@@ -17,7 +24,7 @@ func nearest(text, wanted string) string {
 		return "No line is like it; read the file again."
 	}
 	hint := fmt.Sprintf("The nearest is line %d, which has\n%s\nwhere you sent\n%s",
-		at+1, printable([]byte(lines[at]), maxLineLength), printable([]byte(want[wrong]), maxLineLength))
+		at+1, printable([]byte(scan.Mask(lines[at])), maxLineLength), printable([]byte(want[wrong]), maxLineLength))
 	switch {
 	case strings.ContainsRune(want[wrong], '\uFFFD'):
 		hint += "\n\uFFFD stands for bytes that are not UTF-8; match only the text beside them."

@@ -15,6 +15,8 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/model"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/system/secret"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const (
@@ -85,14 +87,17 @@ func (t *toolset) show(ctx context.Context, abs string, args readArgs) (tool.Res
 	// Of a larger file, only the lines that are shown are judged.
 	knownNotUTF8 := info.Size() <= maxEditable && !utf8.Valid(head)
 	content := io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(byteOrderMark))), f)
-	text, err := numberLines(ctx, content, args, knownNotUTF8)
+	judged := info.Size() <= secret.MaxJudged
+	text, err := numberLines(ctx, content, args, knownNotUTF8, judged)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s: %w", p.shown, err)
 	}
-	return tool.Text(text), nil
+	return tool.Result{Text: text, Verbatim: judged}, nil
 }
 
-func numberLines(ctx context.Context, file io.Reader, args readArgs, invalid bool) (string, error) {
+// numberLines shows the lines that args ask for. Unless the gate has judged the whole file, it masks
+// each before it is cut.
+func numberLines(ctx context.Context, file io.Reader, args readArgs, invalid, judged bool) (string, error) {
 	limited := &io.LimitedReader{R: interruptible{ctx, file}, N: maxScan}
 	in := bufio.NewReaderSize(limited, 64<<10)
 	var out strings.Builder
@@ -103,6 +108,9 @@ func numberLines(ctx context.Context, file io.Reader, args readArgs, invalid boo
 			n++
 		}
 		if len(line) > 0 && n >= args.Offset {
+			if !judged {
+				line = []byte(scan.Mask(string(line)))
+			}
 			text := printable(line, maxLineLength)
 			if n-args.Offset == args.Limit || out.Len()+len(text) > maxOutput {
 				fmt.Fprintf(&out, "[There is more: read with offset %d.]\n", n)

@@ -104,6 +104,7 @@ func (c *command) follow(ctx context.Context) {
 }
 
 func (c *command) collect() {
+	defer c.output.end()
 	// Most commands print little, and are not worth a large buffer.
 	buffer := make([]byte, 2<<10)
 	for {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const (
@@ -14,27 +16,50 @@ const (
 	binaryBytes = 500
 )
 
-// output holds, in bounded memory, what a command has printed since it was last taken.
+// output holds, in bounded memory, what a command has printed since it was last taken. It masks
+// secrets as they come, so that no cut, read or file has one, or a part of one.
 type output struct {
 	spillDir string
 	// grew has a value after output has been added.
 	grew chan struct{}
 
-	mu    sync.Mutex
-	total int64
+	mu     sync.Mutex
+	masker *scan.Masker
+	total  int64
 	// kept is all of it until that is too long; then its head, and at least tailBytes of its end.
 	kept  []byte
 	spill *spill
 }
 
 func newOutput(spillDir string) *output {
-	return &output{spillDir: spillDir, grew: make(chan struct{}, 1)}
+	o := &output{spillDir: spillDir, grew: make(chan struct{}, 1)}
+	o.masker = scan.NewMasker(keeper{o})
+	return o
 }
 
 // add returns how many bytes have come since the last take.
 func (o *output) add(data []byte) int64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	_, _ = o.masker.Write(data) // A keeper does not fail.
+	select {
+	case o.grew <- struct{}{}:
+	default:
+	}
+	return o.total
+}
+
+// end takes in what the masker has held back.
+func (o *output) end() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_ = o.masker.Close()
+}
+
+// keeper stores masked output. It is called with the lock held.
+type keeper struct{ *output }
+
+func (o keeper) Write(data []byte) (int, error) {
 	o.total += int64(len(data))
 	o.kept = append(o.kept, data...)
 	if o.spill != nil {
@@ -45,16 +70,13 @@ func (o *output) add(data []byte) int64 {
 	if len(o.kept) > headBytes+4*tailBytes {
 		o.kept = append(o.kept[:headBytes], o.kept[len(o.kept)-tailBytes:]...)
 	}
-	select {
-	case o.grew <- struct{}{}:
-	default:
-	}
-	return o.total
+	return len(data), nil
 }
 
 func (o *output) contains(text string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	_ = o.masker.Flush()
 	return bytes.Contains(o.kept, []byte(text))
 }
 
@@ -62,6 +84,7 @@ func (o *output) contains(text string) bool {
 func (o *output) take() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	_ = o.masker.Flush()
 	kept, total, spill := o.kept, o.total, o.spill
 	o.kept, o.total, o.spill = nil, 0, nil
 
