@@ -13,6 +13,10 @@ type frontmatter struct {
 	fields  map[string]string
 	body    string
 	problem string
+	// manual has every value of manualKey, of which none may be overlooked.
+	manual *[]string
+	// broken is the head, if it is not valid YAML.
+	broken string
 }
 
 // own returns a field that authors put either at the top or under "metadata".
@@ -24,7 +28,7 @@ func (f frontmatter) own(key string) string {
 const maxYAML = 64 << 10
 
 func parseFrontmatter(text string) frontmatter {
-	front := frontmatter{fields: map[string]string{}}
+	front := frontmatter{fields: map[string]string{}, manual: new([]string)}
 	opening, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	if !isFence(opening) {
 		front.body, front.problem = text, "has no frontmatter, so the name comes from its folder"
@@ -40,6 +44,7 @@ func parseFrontmatter(text string) frontmatter {
 		// An editor that keeps indentation can carry a block's on through the fence and the body.
 		head, _, _ = cutAtFence(rest, func(line string) bool { return isFence(strings.TrimSpace(line)) })
 	}
+	front.broken = head
 	after := front.addLeadingEntries(head)
 	// Markdown after the entries means that the fence, if any, is a rule in the body.
 	if !closed || strings.HasPrefix(after, "#") {
@@ -195,6 +200,9 @@ func foldKey(key string) string {
 
 // set keeps the first value of a key.
 func (f frontmatter) set(key, value string) {
+	if isManualKey(key) {
+		*f.manual = append(*f.manual, value)
+	}
 	if f.fields[key] == "" {
 		f.fields[key] = oneLine(value)
 	}

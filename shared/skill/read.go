@@ -36,8 +36,10 @@ type Info struct {
 	Version Version
 	Author  string
 	// Body is the document after its frontmatter.
-	Body     string
-	HasCode  bool
+	Body    string
+	HasCode bool
+	// Manual reports that only the person may start the skill, or that it may be meant so.
+	Manual   bool
 	Warnings []string
 }
 
@@ -74,7 +76,9 @@ func Read(fsys fs.FS, folder string) (Info, error) {
 		if front, err = info.readDocument(fsys, document); err != nil {
 			return Info{}, err
 		}
+		info.setManual(front)
 	}
+	info.readPolicy(fsys)
 	info.Author = front.own("author")
 	info.setName(front.fields["name"], folder)
 	if front.fields["name"] == "" && front.fields[miscasedName] != "" {

@@ -64,7 +64,7 @@ func Words(args string) []string {
 
 // useSkill starts a task with the skill already loaded.
 func useSkill(ctx context.Context, s *conversation.Session, name string, input conversation.Input) conversation.Result {
-	loaded, err := s.Kit.Skills().Load(ctx, name)
+	loaded, err := s.Kit.Skills().Start(ctx, name)
 	if err != nil {
 		return conversation.Result{Err: err}
 	}
@@ -94,6 +94,9 @@ func listSkills(_ context.Context, s *conversation.Session, _ string) (string, e
 		state := string(found.Scope)
 		if found.Is(s.Settings.DisabledSkills...) {
 			state += ", disabled"
+		}
+		if info.Manual {
+			state += ", manual"
 		}
 		if miscased != "" {
 			state += fmt.Sprintf(", without its %s until that is named %s", miscased, skill.CodeFile)

@@ -78,7 +78,7 @@ func newSession(options Options, events *hub) (*Session, error) {
 	}
 	s.Kit = kit.New(kit.Options{
 		Settings: settings, Root: options.Root, Core: options.Core, Gate: s.Gate, Asker: events, Notify: s.Notify, Print: s.Print,
-		Trusted: options.Trusted, Delegate: s.delegate, RecordEdit: s.recordEdit,
+		Trusted: options.Trusted, Delegate: s.delegate, RecordEdit: s.recordEdit, Loaded: s.loaded,
 	})
 	s.Switch(options.Thread)
 	return s, nil
@@ -109,6 +109,11 @@ func (s *Session) close() {
 
 // Thread is the open chat.
 func (s *Session) Thread() *chat.Thread { return s.thread }
+
+// loaded reports whether one of the person's own messages has loaded name.
+func (s *Session) loaded(name string) bool {
+	return slices.ContainsFunc(s.Messages(), func(e chat.Event) bool { return slices.Contains(e.Load, name) })
+}
 
 // Switch opens another chat, in which no answer of this one's holds.
 func (s *Session) Switch(thread *chat.Thread) {

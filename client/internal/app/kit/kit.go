@@ -6,6 +6,7 @@ package kit
 
 import (
 	"context"
+	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
@@ -35,6 +36,8 @@ type Options struct {
 	Trusted func() bool
 	// RecordEdit is the file tools' files.Options.Record.
 	RecordEdit func(ctx context.Context, paths []string, change func() error) error
+	// Loaded reports whether one of the person's messages in the open chat has loaded name. It may be nil.
+	Loaded func(name string) bool
 	// Delegate runs a subagent with the given tools.
 	Delegate func(ctx context.Context, prompt string, tools agent.Toolbox) (string, error)
 }
@@ -48,6 +51,8 @@ type Kit struct {
 	link   *ssh.Link
 	// bypassed is whether the last task began in the mode bypass.
 	bypassed bool
+	// began holds the skills that the person has started in this chat without a message.
+	began sync.Map
 
 	// These are made at first use, and again after a reload.
 	hosts   *python.Hosts
@@ -75,8 +80,9 @@ func New(options Options) *Kit {
 	return k
 }
 
-// NewChat forgets which files the model has read, and which addresses were approved.
+// NewChat forgets which files the model has read, which addresses were approved, and which skills were started.
 func (k *Kit) NewChat() {
+	k.began.Clear()
 	k.files = k.fileTools()
 	k.closeWeb()
 }

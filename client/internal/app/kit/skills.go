@@ -37,6 +37,8 @@ func (k *Kit) Skills() *skills.Set {
 	k.hosts = python.NewHosts(python.Options{
 		Runner: k.runner, Python: k.Settings.Python, Workspace: k.Root,
 		CacheDir: filepath.Join(data, "cache", "exports"), DataDir: k.runner.skillDataDir(), Agree: agreement(k.Asker),
+		// A skill may start a Python of its own.
+		Starting: func(s python.Skill) error { return k.clearBytecode(k.skillCalled(s.Name)) },
 		Confined: k.runner.confines, Settings: func(name string) string {
 			values, _ := k.Settings.OfSkill(name) // A call reports settings that are malformed.
 			return fmt.Sprint(values)
@@ -45,6 +47,7 @@ func (k *Kit) Skills() *skills.Set {
 	options := skills.Options{
 		Changes: k.reportChanges, Hosts: k.hosts, Reserved: append(builtinNames(), k.Addons().ToolNames()...), Path: k.runner.Path,
 		Config: k.skillConfig(), PermitImport: k.permitImport, Permit: k.Gate.Permit,
+		ClearBytecode: k.clearBytecode, Began: func(name string) { k.began.Store(name, true) },
 	}
 	if !k.Core {
 		options.Found = slices.DeleteFunc(k.AllSkills(), func(f library.Found) bool { return f.Is(k.Settings.DisabledSkills...) })
@@ -54,11 +57,27 @@ func (k *Kit) Skills() *skills.Set {
 	k.Gate.Change(func(p *permission.Policy) {
 		p.Open = func(abs string) bool {
 			_, spilled := workspace.Within(spill, abs)
-			return spilled || set.Holds(abs)
+			return spilled || set.InChat(k.started).Holds(abs)
 		}
 	})
 	k.skills = set
 	return set
+}
+
+// skillCalled finds one of the enabled skills by its folder's name.
+func (k *Kit) skillCalled(name string) library.Found {
+	for _, found := range k.Skills().Found {
+		if found.Name == name {
+			return found
+		}
+	}
+	return library.Found{Name: name}
+}
+
+// started reports whether the person has started a skill in the open chat.
+func (k *Kit) started(name string) bool {
+	_, began := k.began.Load(name)
+	return began || k.Loaded != nil && k.Loaded(skills.StartMark(name))
 }
 
 // permitImport takes a rule that allows one of a skill's tools as allowing the import that it needs.

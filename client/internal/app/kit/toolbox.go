@@ -45,17 +45,20 @@ func (k *Kit) Toolbox(ctx context.Context) (*Toolbox, error) {
 		reaching = append(slices.Clip(reaching), k.shell.Remote(k.link))
 	}
 	k.Addons().Import(ctx)
-	box := k.toolbox(append(slices.Concat(k.files, reaching), subagent.Tool(func(ctx context.Context, prompt string) (string, error) {
-		// What one agent has read, the other has not. A subagent gets no subagents.
-		return k.Delegate(ctx, prompt, k.toolbox(slices.Concat(k.fileTools(), reaching)))
+	box := k.toolbox(k.Skills().InChat(k.started), append(slices.Concat(k.files, reaching), subagent.Tool(func(ctx context.Context, prompt string) (string, error) {
+		// What one agent has read, the other has not. A subagent gets no subagents, and no manual skill.
+		return k.Delegate(ctx, prompt, k.toolbox(k.Skills(), slices.Concat(k.fileTools(), reaching)))
 	})))
 	box.addons.ToolsLoaded(ctx, box.names)
 	return box, nil
 }
 
-func (k *Kit) toolbox(own []tool.Tool) *Toolbox {
-	box := &Toolbox{skills: k.Skills(), addons: k.Addons(), servers: k.Servers()}
+func (k *Kit) toolbox(offered *skills.Set, own []tool.Tool) *Toolbox {
+	box := &Toolbox{skills: offered, addons: k.Addons(), servers: k.Servers()}
 	box.builtin = box.addons.Replace(slices.Concat(own, k.shell.Tools(), []tool.Tool{box.skills.Tool(), loader.Tool(box.onDemand), plan.Tool()}))
+	for i, t := range box.builtin {
+		box.builtin[i] = k.clearingBytecode(t)
+	}
 	return box
 }
 

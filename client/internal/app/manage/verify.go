@@ -23,7 +23,7 @@ type Verdict struct {
 }
 
 // Verify checks skills' files against their manifests, and those against the local copies
-// of the logs. It makes no request. If any fails, the error is a *remote.VerificationError.
+// of the logs, and clears them of bytecode. It makes no request. If any fails, the error is a *remote.VerificationError.
 func Verify(ctx context.Context, dataDir string, skills []library.Installed) ([]Verdict, error) {
 	verdicts := []Verdict{}
 	logs := offlineLogs{dataDir, map[string]replayed{}}
@@ -73,6 +73,15 @@ func (l offlineLogs) judge(ctx context.Context, installed library.Installed) (Ve
 		fail("missing", "it is pinned and not installed")
 	} else if changed, ok := errors.AsType[*library.ChangedError](installed.Check()); ok && installed.Revoked == nil {
 		fail("changed", changed.Problems...)
+	}
+	if installed.Present() && installed.Revoked == nil {
+		keptAt, err := library.New(l.dataDir).ClearBytecode(installed.Path)
+		if err != nil {
+			fail("changed", err.Error())
+		}
+		for _, path := range keptAt {
+			v.Notes = append(v.Notes, "bytecode never runs from a skill, and was moved to "+path)
+		}
 	}
 	release, found, known, err := l.release(ctx, installed)
 	switch {

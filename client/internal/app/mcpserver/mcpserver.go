@@ -78,6 +78,9 @@ func importAll(ctx context.Context, set *skills.Set, notify func(string)) {
 	var imports errgroup.Group
 	imports.SetLimit(4)
 	for _, found := range set.Unimported() {
+		if set.Withheld(found) != nil {
+			continue
+		}
 		imports.Go(func() error {
 			if err := set.Import(ctx, found); err != nil {
 				notify(err.Error())

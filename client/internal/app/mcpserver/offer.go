@@ -73,6 +73,10 @@ func (o *offer) call(ctx context.Context, t tool.Tool, arguments json.RawMessage
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
+	// An update may have made a skill manual since its tools were listed.
+	if now, isSkills := o.skills.Find(t.Name); isSkills && t.OnDemand {
+		t = now
+	}
 	action, err := t.Prepare(ctx, arguments)
 	if err == nil {
 		err = o.gate.Permit(ctx, t.Name, action)

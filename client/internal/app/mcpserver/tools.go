@@ -56,6 +56,9 @@ func readFile(set *skills.Set, name, path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("no skill is called %q", name)
 	}
+	if err := set.Withheld(found); err != nil {
+		return "", err
+	}
 	root, err := os.OpenRoot(found.Dir)
 	if err != nil {
 		return "", err

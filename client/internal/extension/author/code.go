@@ -6,21 +6,25 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/shared/bundle"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// codeWarnings says why a skill's skill.py could not be imported, as far as that shows without running it.
+// codeWarnings says why a skill's Python could not be imported, as far as that shows without running it.
 func codeWarnings(ctx context.Context, interpreter string, folder fs.FS, manifest bundle.Manifest) (warnings []string) {
 	files := map[string][]byte{}
 	for _, file := range manifest {
+		if library.IsBytecode(file.Path) {
+			warnings = append(warnings, file.Path+" is Python bytecode, which is never installed or run; ship its source")
+		}
 		if path.Ext(file.Path) == ".py" {
 			files[file.Path], _ = fs.ReadFile(folder, file.Path) // It was just scanned.
 		}
 	}
 	if files[skill.CodeFile] == nil {
-		return nil
+		return warnings
 	}
 	if _, err := python.Requirements(files[skill.CodeFile]); err != nil {
 		warnings = append(warnings, fmt.Sprintf("%s, %v", skill.CodeFile, err))

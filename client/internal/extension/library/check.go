@@ -45,7 +45,8 @@ func (i Installed) Check() error {
 	}
 	for _, difference := range want.Diff(found) {
 		// Windows has no executable bit.
-		if difference.Change != bundle.ModeChanged || runtime.GOOS != "windows" {
+		modeOnWindows := difference.Change == bundle.ModeChanged && runtime.GOOS == "windows"
+		if !modeOnWindows && !isBytecodeLitter(difference) {
 			problems = append(problems, difference.Error())
 		}
 	}
@@ -98,7 +99,7 @@ func convertedFrom(dir, original string) bool {
 		data, _ := os.ReadFile(filepath.Join(dir, path)) // Scan has just read it.
 		return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	}
-	return !slices.ContainsFunc(want.Diff(found), func(d bundle.Difference) bool {
+	return !slices.ContainsFunc(slices.DeleteFunc(want.Diff(found), isBytecodeLitter), func(d bundle.Difference) bool {
 		return d.Change == bundle.Added || d.Change == bundle.Missing || !bytes.Equal(unixLines(dir, d.Path), unixLines(original, d.Path))
 	})
 }
@@ -140,7 +141,7 @@ type withoutLitter struct {
 func (w withoutLitter) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(w.FS, name)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return (entry.Name() == "__pycache__" || entry.Name() == ".DS_Store") &&
+		return (entry.Name() == cacheFolder || entry.Name() == ".DS_Store") &&
 			!slices.ContainsFunc(w.signed, func(file bundle.File) bool { return strings.Contains(file.Path, entry.Name()) })
 	}), err
 }

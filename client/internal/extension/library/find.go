@@ -118,6 +118,9 @@ func (f Found) IsSkill() bool {
 	return marked
 }
 
+// Manual reports whether only the person may start the skill.
+func (f Found) Manual() bool { return skill.IsManual(os.DirFS(f.Dir)) }
+
 // HasCode reports whether the folder has a skill.py.
 func (f Found) HasCode() bool {
 	info, err := os.Stat(f.Dir + string(filepath.Separator) + skill.CodeFile)
@@ -129,12 +132,12 @@ func (f Found) HasCode() bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == skill.CodeFile })
 }
 
-// CodeFiles lists the Python files of a skill with code.
+// CodeFiles lists the Python files of a skill with code. Bytecode is not among them, since it never runs.
 func (f Found) CodeFiles() []string {
 	var files []string
 	if f.HasCode() {
 		_ = fs.WalkDir(os.DirFS(f.Dir), ".", func(name string, entry fs.DirEntry, _ error) error { // What cannot be listed cannot be imported.
-			if entry != nil && !entry.IsDir() && slices.Contains([]string{".py", ".pyc", ".so", ".pyd"}, strings.ToLower(filepath.Ext(name))) {
+			if entry != nil && !entry.IsDir() && slices.Contains([]string{".py", ".so", ".pyd"}, strings.ToLower(filepath.Ext(name))) {
 				files = append(files, filepath.Join(f.Dir, filepath.FromSlash(name)))
 			}
 			return nil

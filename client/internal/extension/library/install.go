@@ -106,5 +106,8 @@ func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := removeBytecode(staged, nil, os.Remove); err != nil {
+		return Outcome{}, err
+	}
 	return l.replace(staged, old, next, edits)
 }

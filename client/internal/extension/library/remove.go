@@ -89,8 +89,21 @@ func move(from, to string) error {
 		}
 		return os.Remove(from)
 	}
-	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+	if err := copyAll(from, to); err != nil {
 		return err
 	}
 	return os.RemoveAll(from)
+}
+
+// copyAll copies a folder or a file.
+func copyAll(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil || !info.Mode().IsRegular() {
+		return os.CopyFS(to, os.DirFS(from))
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, content, info.Mode().Perm())
 }

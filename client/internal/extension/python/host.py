@@ -13,7 +13,7 @@ import threading
 import time
 import types
 from collections.abc import Awaitable, Iterable, Iterator
-from importlib.machinery import ModuleSpec
+from importlib import machinery
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -135,6 +135,7 @@ class Host:
     def load(self, request: Json) -> str:
         path = os.path.join(self.folder, request["name"])
         sys.argv = [path]
+        ignore_bytecode(self.folder)
         sys.path.insert(0, self.folder)
         if adapter := request.get("adapter"):
             exec(compile(adapter, "<adapter>", "exec", dont_inherit=True), vars(self.module))
@@ -163,7 +164,7 @@ class Host:
     def run(self, name: str, path: str) -> types.ModuleType:
         """Import a file as a package, so that relative imports find the files beside it too."""
         module = sys.modules[name] = types.ModuleType(name)
-        module.__spec__ = ModuleSpec(name, None, origin=path, is_package=True)
+        module.__spec__ = machinery.ModuleSpec(name, None, origin=path, is_package=True)
         module.__file__, module.__package__, module.__path__ = path, name, [self.folder]
         with open(path, "rb") as file:
             source = file.read()
@@ -261,6 +262,37 @@ class Host:
             if path.startswith(os.path.join(self.folder, "")):
                 return f"{os.path.relpath(path, self.folder)}, line {line}"
         return None
+
+
+def ignore_bytecode(folder: str) -> None:
+    """Have imports from the folder compile its source, which is what was signed and reviewed.
+
+    Python would trust any cache there. Modules elsewhere keep theirs, so that a start stays quick.
+    """
+    tops = tuple(os.path.join(top, "") for top in (folder, os.path.realpath(folder)))
+    get_cached_code = machinery.SourceFileLoader.get_code
+
+    def is_inside(path: str) -> bool:
+        return os.path.join(os.path.abspath(path), "").startswith(tops)
+
+    def get_code(loader: machinery.SourceFileLoader, name: str) -> types.CodeType | None:
+        if not is_inside(loader.path):
+            return get_cached_code(loader, name)
+        return compile(loader.get_data(loader.path), loader.path, "exec", dont_inherit=True)
+
+    def find_no_bytecode(path: str) -> machinery.FileFinder:
+        if not is_inside(path) or not os.path.isdir(path or "."):
+            raise ImportError("this is for Python's own finders")
+        return machinery.FileFinder(
+            path,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        )
+
+    machinery.SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+    sys.path_hooks.insert(0, find_no_bytecode)
+    for path in list(filter(is_inside, sys.path_importer_cache)):
+        del sys.path_importer_cache[path]
 
 
 def stack_of(thread: threading.Thread) -> list[Place]:

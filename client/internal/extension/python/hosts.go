@@ -33,6 +33,8 @@ type Options struct {
 	Agree func(ctx context.Context, name string, requirements []string) error
 	// Settings, if set, returns a text that changes with a skill's settings. It must be quick, and reveal no secret.
 	Settings func(name string) string
+	// Starting, if set, is called before a skill's process starts, and can keep it from that.
+	Starting func(s Skill) error
 	// Confined, if set, reports whether Runner confines what it starts now.
 	Confined func() bool
 	// Kind is zero for skills.

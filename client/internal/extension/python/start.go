@@ -33,6 +33,11 @@ func (h *Hosts) startChild(ctx context.Context, s Skill) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
+	if h.options.Starting != nil {
+		if err := h.options.Starting(s); err != nil {
+			return nil, err
+		}
+	}
 	digest, err := digestOf(s.Dir)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,9 @@ func skills(_ context.Context, env *Env, at Address) (Page, error) {
 			Title: found.Name, Detail: skill.Shorten(info.Description, 200), Meta: string(found.Scope), Tags: []Tag{enabledTag(on)},
 			Open: link(Address{Page: Skills, Item: found.Name}), Actions: []*Action{toggleSkill(found.Name, on)},
 		}
+		if info.Manual {
+			row.Meta += ", manual"
+		}
 		if err != nil {
 			row.Detail, row.Tags = err.Error(), []Tag{{"cannot be read", Bad}}
 		}
@@ -69,6 +72,9 @@ func skillPage(env *Env, name string) (Page, error) {
 	found := all[at]
 	info, err := found.Read()
 	facts := []Fact{{"Folder", found.Dir}, {"Start it with", "/" + found.Name}}
+	if info.Manual {
+		facts = append(facts, Fact{"Manual", "only you can start it"})
+	}
 	if changes := env.Library.Changes(found); changes != nil {
 		facts = append(facts, Fact{"Changed", "after it was signed: " + changes.Error()})
 	}

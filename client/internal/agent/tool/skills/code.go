@@ -15,6 +15,8 @@ import (
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 )
 
+const noParameters = `{"type":"object","properties":{}}`
+
 // codeSkill is a skill whose skill.py may run. It is not changed once it is in a Set.
 type codeSkill struct {
 	library.Found
@@ -48,7 +50,7 @@ func (s *Set) inspect(found library.Found) *codeSkill {
 		code.exports.Tools = append(code.exports.Tools, model.ToolSpec{
 			Name:        name,
 			Description: "A tool of the skill " + found.Name + ". Load that skill for its arguments.",
-			Parameters:  json.RawMessage(`{"type":"object","properties":{}}`),
+			Parameters:  json.RawMessage(noParameters),
 		})
 	}
 	return code
@@ -147,11 +149,17 @@ func (s *Set) toolNames(found library.Found) (names []string) {
 	return names
 }
 
-// Tools returns the tools of every skill.
+// Tools returns the tools of every skill that is not withheld.
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
+	withheld := map[library.Found]bool{}
 	for _, o := range s.offers() {
-		tools = append(tools, s.toolFor(o))
+		if _, known := withheld[o.owner]; !known {
+			withheld[o.owner] = s.Withheld(o.owner) != nil
+		}
+		if !withheld[o.owner] {
+			tools = append(tools, s.toolFor(o))
+		}
 	}
 	return tools
 }
@@ -159,10 +167,14 @@ func (s *Set) Tools() []tool.Tool {
 // Find returns the tool that the model calls by name.
 func (s *Set) Find(name string) (tool.Tool, bool) {
 	all := s.offers()
-	if at := slices.IndexFunc(all, func(o offer) bool { return o.name == name }); at >= 0 {
-		return s.toolFor(all[at]), true
+	at := slices.IndexFunc(all, func(o offer) bool { return o.name == name })
+	switch {
+	case at < 0:
+		return tool.Tool{}, false
+	case s.Withheld(all[at].owner) != nil:
+		return refusing(all[at]), true
 	}
-	return tool.Tool{}, false
+	return s.toolFor(all[at]), true
 }
 
 func (s *Set) toolFor(o offer) tool.Tool {
@@ -219,6 +231,9 @@ func (s *Set) Command(name string) (Command, bool) {
 
 // RunCommand passes no gate, since the person has typed the command themselves.
 func (s *Set) RunCommand(ctx context.Context, command Command, args []string, console python.Console) error {
+	if command.Skill.Is(command.Name) {
+		s.Began(command.Skill.Name)
+	}
 	hosted, _, err := s.start(ctx, command.Skill)
 	if err == nil {
 		_, err = s.Hosts.RunCommand(ctx, hosted, command.Name, args, console)

@@ -44,7 +44,7 @@ func (s *Set) Search(query string) string {
 	}
 	var all []readable
 	for _, found := range s.Found {
-		if info, err := found.Read(); err == nil {
+		if info, err := found.Read(); err == nil && !info.Manual {
 			all = append(all, readable{found, info})
 		}
 	}
@@ -59,6 +59,14 @@ func (s *Set) Search(query string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Start is Load at the person's word, which a manual skill needs. What it loads goes with their message.
+func (s *Set) Start(ctx context.Context, name string) (tool.Result, error) {
+	found, _, _ := s.Lookup(name) // Load reports it.
+	result, err := s.InChat(func(name string) bool { return name == found.Name }).Load(ctx, name)
+	result.Load = append(result.Load, StartMark(found.Name))
+	return result, err
+}
+
 // Load returns a skill's instructions, and puts its tools on offer.
 func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
 	found, info, err := s.Lookup(name)
@@ -68,12 +76,18 @@ func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("the skill %s cannot be read: %w", found.Name, err)
 	}
+	if err := s.Withheld(found); err != nil {
+		return tool.Result{}, err
+	}
 	head := []string{fmt.Sprintf("Skill %s. Its paths are relative to %s", found.Name, s.Path(found.Dir))}
 	if files := otherFiles(found.Dir); files != "" {
 		head = append(head, "Files: "+files)
 	}
 	if changes := s.Changes(found); changes != nil {
 		head = append(head, "This skill was changed after it was signed; tell the person: "+skill.Shorten(strings.ReplaceAll(changes.Error(), "\n", "; "), 500))
+	}
+	if err := s.ClearBytecode(found); err != nil {
+		return tool.Result{}, err
 	}
 	var result tool.Result
 	if info.HasCode {

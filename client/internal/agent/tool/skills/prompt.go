@@ -26,7 +26,7 @@ func (s *Set) Prompt() string {
 	var list strings.Builder
 	left := promptBudget
 	lines := sideBySide(s.Found[:described], func(found library.Found) string {
-		if info, err := found.Read(); err == nil {
+		if info, err := found.Read(); err == nil && !info.Manual {
 			return s.line(found, info)
 		}
 		return ""
@@ -46,14 +46,28 @@ func (s *Set) Prompt() string {
 	if len(rest) > 0 {
 		list.WriteString("Also:")
 	}
-	for ; len(rest) > 0 && left > wireSize(rest[0].Name); rest = rest[1:] {
-		left -= wireSize(rest[0].Name)
-		list.WriteString(" " + rest[0].Name)
+	named := fitting(rest, left)
+	for i, manual := range sideBySide(rest[:named], library.Found.Manual) {
+		if !manual {
+			list.WriteString(" " + rest[i].Name)
+		}
 	}
+	rest = rest[named:]
 	if len(rest) > 0 {
 		fmt.Fprintf(&list, "\nand %d more; search them with the skill tool's query.", len(rest))
 	}
 	return strings.TrimSpace(list.String())
+}
+
+// fitting is how many of the skills' names fit in size.
+func fitting(all []library.Found, size int) int {
+	for i, found := range all {
+		size -= wireSize(found.Name)
+		if size <= 0 {
+			return i
+		}
+	}
+	return len(all)
 }
 
 func (s *Set) line(found library.Found, info skill.Info) string {

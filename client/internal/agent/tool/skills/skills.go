@@ -1,8 +1,10 @@
 // Package skills puts the skills on this machine before the model: a list in the prompt,
 // the skill tool, and the tools and commands of each skill.py.
 //
-// Reading a skill is always allowed, but importing its skill.py runs its code. Until that
+// Reading a skill needs no permission, but importing its skill.py runs its code. Until that
 // has once been permitted, its tools are known only by the names that its source spells out.
+//
+// A manual skill is in no list, and neither loads nor runs for the model until the person starts it.
 package skills
 
 import (
@@ -26,7 +28,9 @@ type Options struct {
 	Found []library.Found
 	// Changes says how a skill differs from what was signed.
 	Changes func(library.Found) error
-	Hosts   *python.Hosts
+	// ClearBytecode leaves nothing in a skill's folder that could run in place of its source.
+	ClearBytecode func(library.Found) error
+	Hosts         *python.Hosts
 	// ProjectTrusted lets the code of the project's own skills run.
 	ProjectTrusted bool
 	// Reserved are the names of other tools, which no skill's tool may take.
@@ -37,14 +41,23 @@ type Options struct {
 	PermitImport func(ctx context.Context, name string, tools []string) error
 	// Permit is the gate, for what only shows once a call has begun.
 	Permit func(ctx context.Context, name string, action tool.Action) error
+	// Began hears that the person has typed /NAME, where that is a command of the skill NAME and so sends no message.
+	Began func(name string)
 	// Path gives the name that commands have for a folder.
 	Path func(dir string) string
 }
 
 // Set is the skills of one conversation, as they were when it was made. It reads each only when it must.
 type Set struct {
+	*shared
+	// started reports whether the person has started a skill. Without it, they have started none.
+	started func(name string) bool
+}
+
+// shared is what a Set has in common with those that InChat makes of it.
+type shared struct {
 	Options
-	folders func() []string
+	folders func() []folder
 
 	mu   sync.Mutex
 	code []*codeSkill
@@ -52,9 +65,15 @@ type Set struct {
 	offered []offer
 }
 
+// folder is where a skill really is.
+type folder struct {
+	library.Found
+	resolved string
+}
+
 // New reads nothing yet.
 func New(options Options) *Set {
-	s := &Set{Options: options}
+	s := &Set{shared: &shared{Options: options}}
 	s.folders = sync.OnceValue(s.resolveFolders)
 	return s
 }
@@ -89,24 +108,28 @@ func (s *Set) Lookup(name string) (library.Found, skill.Info, error) {
 	return library.Found{}, skill.Info{}, skill.ErrNotASkill
 }
 
-// Holds reports whether the resolved path abs is in a skill's folder.
+// Holds reports whether the resolved path abs is in the folder of a skill that the model may read.
 func (s *Set) Holds(abs string) bool {
-	return slices.ContainsFunc(s.folders(), func(dir string) bool {
-		_, inside := workspace.Within(dir, abs)
-		return inside
+	return slices.ContainsFunc(s.folders(), func(f folder) bool {
+		_, inside := workspace.Within(f.resolved, abs)
+		return inside && s.Withheld(f.Found) == nil
 	})
 }
 
 // Folders returns the skills' folders, with their links resolved.
-func (s *Set) Folders() []string { return s.folders() }
-
-// resolveFolders leaves out what is no skill: a project could link any folder into its skills.
-func (s *Set) resolveFolders() []string {
-	var dirs []string
-	for _, found := range s.Found {
-		if found.IsSkill() {
-			dirs = append(dirs, workspace.Resolve(found.Dir, found.Dir))
-		}
+func (s *Set) Folders() (dirs []string) {
+	for _, f := range s.folders() {
+		dirs = append(dirs, f.resolved)
 	}
 	return dirs
+}
+
+// resolveFolders leaves out what is no skill: a project could link any folder into its skills.
+func (s *Set) resolveFolders() (all []folder) {
+	for _, found := range s.Found {
+		if found.IsSkill() {
+			all = append(all, folder{found, workspace.Resolve(found.Dir, found.Dir)})
+		}
+	}
+	return all
 }

@@ -1,0 +1,82 @@
+package kit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/shared/skill"
+)
+
+// clearBytecode readies a skill for a Python that is not our host, such as a command's.
+func (k *Kit) clearBytecode(found library.Found) error {
+	if !found.IsSkill() {
+		return nil
+	}
+	global := library.New(k.Settings.Paths.Data)
+	_, notInstalled := global.Get(skill.Slug(found.Name))
+	// The person's own folder may hold their environment, or be read-only.
+	own := found.Scope != library.Project && notInstalled != nil
+	var spare []string
+	if own {
+		spare = []string{".venv", "venv"}
+	}
+	keptAt, err := global.ClearBytecode(found.Dir, spare...)
+	for _, path := range keptAt {
+		k.Notify(fmt.Sprintf("The skill %s held Python bytecode, which never runs from a skill. It was moved to %s.", found.Name, path))
+	}
+	if own {
+		return nil
+	}
+	return err
+}
+
+// clearingBytecode has the shell tool clear the skills that a command names before it runs, since
+// the model need not load a skill to run its scripts. Other tools are returned as they are.
+func (k *Kit) clearingBytecode(t tool.Tool) tool.Tool {
+	if t.Name != "shell" {
+		return t
+	}
+	prepare := t.Prepare
+	t.Prepare = func(ctx context.Context, arguments json.RawMessage) (tool.Action, error) {
+		action, err := prepare(ctx, arguments)
+		if err != nil || k.Gate.Harmless(t.Name, action) {
+			return action, err
+		}
+		run := action.Run
+		action.Run = func(ctx context.Context) (tool.Result, error) {
+			if err := k.clearFor(string(arguments)); err != nil {
+				return tool.Result{}, err
+			}
+			return run(ctx)
+		}
+		return action, nil
+	}
+	return t
+}
+
+// clearFor fails only over a skill that the command names. Any command may run a project's skill,
+// through a Makefile say, and one that names a folder of skills may pick among them with a pattern.
+func (k *Kit) clearFor(command string) error {
+	command = strings.ToLower(command)
+	named := func(f library.Found) bool { return strings.Contains(command, strings.ToLower(f.Name)) }
+	inSkills := func(f library.Found) bool { return strings.Contains(command, "skills/"+strings.ToLower(f.Name)+"/") }
+	all := library.Find(library.ProjectPlaces(k.Root))
+	if strings.Contains(command, "skills") {
+		all = k.AllSkills()
+	}
+	picksAmongAll := !slices.ContainsFunc(all, inSkills)
+	for _, found := range all {
+		if !named(found) && !picksAmongAll && found.Scope != library.Project {
+			continue
+		}
+		if err := k.clearBytecode(found); err != nil && named(found) {
+			return fmt.Errorf("the command was not run: %w", err)
+		}
+	}
+	return nil
+}
