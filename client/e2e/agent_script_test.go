@@ -46,10 +46,10 @@ func (e *embedding) next(kind string) (line gjson.Result) {
 	return line
 }
 
-// say returns the text of the result.
+// say speaks for the person, and returns the text of the result.
 func (e *embedding) say(text string) string {
 	e.t.Helper()
-	e.send(`{"type":"user","text":%q}`, text)
+	e.send(`{"type":"user","text":%q,"trusted":true}`, text)
 	return e.next("result").Get("result").Str
 }
 

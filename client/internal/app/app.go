@@ -85,6 +85,7 @@ func Load(options Options) (*App, error) {
 		return nil, err
 	}
 	a.Library.Home = paths.Home
+	a.Settings.ToolNames = func() []string { return a.tools().ToolNames() }
 	a.registries, a.connections = account.NewRegistries(paths, a.Settings.Secrets()), map[remote.URL]*account.Registry{}
 	if err := a.useToken(); err != nil {
 		return nil, err

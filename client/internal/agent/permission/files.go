@@ -100,7 +100,8 @@ func runsLater(name string) bool {
 		case ".git", "agent_config.json", "agent-code.lock", ".mcp.json":
 			return true
 		case ".agents", ".claude":
-			if i == len(parts)-1 || parts[i+1] == "skills" {
+			// An edit of Claude Code's settings could drop a deny rule.
+			if i == len(parts)-1 || slices.Contains([]string{"skills", "settings.json", "settings.local.json"}, parts[i+1]) {
 				return true
 			}
 		}

@@ -54,35 +54,73 @@ func (g *Gate) Harmless(name string, action tool.Action) bool {
 	return decision.Verdict == Allowed && !decision.Changes
 }
 
+// RefusalError is the gate's no.
+type RefusalError struct {
+	// Why is for anyone, and advice for the model.
+	Why, advice string
+}
+
+func (e *RefusalError) Error() string { return e.Why + ". " + e.advice }
+
+func refusal(why, advice string) error { return &RefusalError{"permission denied: " + why, advice} }
+
+const (
+	finalAdvice      = "It was not run; do not try to get around that"
+	unattendedAdvice = "It was not run. Do what you can without it, and say what is left"
+	noSandboxNote    = " There is no sandbox here, and without one auto mode asks too. `agent-code doctor` says how to " +
+		"get one, and `agent-code config set sandbox.kind none` goes without."
+)
+
 // Permit returns nil, or the refusal in words for the model.
 func (g *Gate) Permit(ctx context.Context, name string, action tool.Action) error {
+	return g.PermitIn(ctx, g.Policy().Mode, name, action)
+}
+
+// PermitIn is Permit in another mode than the chat's.
+func (g *Gate) PermitIn(ctx context.Context, mode Mode, name string, action tool.Action) error {
 	policy := g.Policy()
+	policy.Mode = mode
 	decision := policy.Decide(name, action.Needs)
 	switch decision.Verdict {
 	case Allowed:
 		return nil
 	case Denied:
-		return fmt.Errorf("permission denied: this call %s. It was not run; do not try to get around that", decision.Reason)
+		return refusal("this call "+decision.Reason, finalAdvice)
 	}
-	question := questionFor(name, action, decision)
-	question.Flag += " or --permission-mode " + string(policy.modeThatAllows(name, action.Needs))
-	if slices.ContainsFunc(action.Needs, func(need tool.Need) bool { return need.Access == tool.Confirm }) {
-		question.Choices, question.Flag = question.Choices[:2], "--permission-mode "+string(Bypass)
-	}
-	remedy := " To allow it, add " + question.Flag + "."
-	if slices.ContainsFunc(action.Needs, func(need tool.Need) bool { return need.Access == tool.Unchecked }) {
-		question.Choices, question.Flag, remedy = question.Choices[:2], "", ""
-	}
+	question, remedy := policy.question(name, action, decision)
 	answer, err := g.Asker.Ask(ctx, question)
 	if _, unattended := errors.AsType[*ask.NoOneError](err); unattended {
 		g.Warn(fmt.Sprintf("Refused a call of %s: it %s, and there is no one to ask.%s", name, decision.Reason, remedy))
-		return fmt.Errorf("permission denied: this call %s, which needs approval, and there is no one to ask. It was not run. "+
-			"Do what you can without it, and say what is left", decision.Reason)
+		return refusal("this call "+decision.Reason+", which needs approval, and there is no one to ask", unattendedAdvice)
 	}
 	if err != nil {
 		return err
 	}
 	return g.obey(ctx, answer, decision.Rules)
+}
+
+// question returns what to ask about a call, and what to suggest if there is no one to ask.
+func (p Policy) question(name string, action tool.Action, decision Decision) (question ask.Question, remedy string) {
+	needs := func(access tool.Access) bool {
+		return slices.ContainsFunc(action.Needs, func(need tool.Need) bool { return need.Access == access })
+	}
+	question = questionFor(name, action, decision)
+	note := ""
+	switch allowing := p.modeThatAllows(name, action.Needs); {
+	case needs(tool.Unchecked):
+		question.Choices, question.Flag = question.Choices[:2], ""
+		return question, ""
+	case needs(tool.Confirm):
+		question.Choices, question.Flag = question.Choices[:2], "--permission-mode "+string(Bypass)
+	case allowing == Auto && p.asksInAuto(name, action.Needs):
+		note = noSandboxNote
+	default:
+		question.Flag += " or --permission-mode " + string(allowing)
+	}
+	if p.Mode == Auto {
+		question.Text += note
+	}
+	return question, " To allow it, add " + question.Flag + "." + note
 }
 
 func (g *Gate) obey(ctx context.Context, answer ask.Answer, rules []Rule) error {
@@ -98,7 +136,7 @@ func (g *Gate) obey(ctx context.Context, answer ask.Answer, rules []Rule) error 
 			g.Warn(fmt.Sprintf("The answer could not be saved for next time: %v", err))
 		}
 	default:
-		return errors.New("permission denied: the person refused this call. It was not run; do not try to get around that")
+		return refusal("the person refused this call", finalAdvice)
 	}
 	return nil
 }
@@ -126,7 +164,14 @@ func questionFor(name string, action tool.Action, decision Decision) ask.Questio
 	return question
 }
 
+func (p Policy) asksInAuto(name string, needs []tool.Need) bool {
+	p.Mode = Auto
+	return p.Decide(name, needs).Verdict == MustAsk
+}
+
+// modeThatAllows returns the most careful mode that would allow the call, if no sandbox were lacking.
 func (p Policy) modeThatAllows(name string, needs []tool.Need) Mode {
+	p.LacksSandbox = nil
 	for _, p.Mode = range []Mode{AcceptEdits, Auto} {
 		if p.Decide(name, needs).Verdict == Allowed {
 			return p.Mode

@@ -36,7 +36,7 @@ func (r Rule) byName() Rule {
 // BindToOrigin returns a remembered "skill(NAME)" as a rule for the origin that originOf gives the
 // name. Any other rule is returned as it is.
 func BindToOrigin(text string, originOf func(name string) string) string {
-	rules, err := ParseRules(text)
+	rules, err := ParseSaved(text)
 	if err != nil || rules[0].tool != "skill" || rules[0].pattern == "" || rules[0] != rules[0].byName() {
 		return text
 	}

@@ -19,7 +19,7 @@ func TestARememberedAnswerHoldsForOneOrigin(t *testing.T) {
 		}
 	}
 	var err error
-	if policy.Allow, err = permission.ParseRules(saved); err != nil {
+	if policy.Allow, err = permission.ParseSaved(saved); err != nil {
 		t.Fatal(err)
 	}
 	for origin, want := range map[string]permission.Verdict{"alice": permission.Allowed, "zed": permission.MustAsk} {

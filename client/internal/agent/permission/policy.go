@@ -24,9 +24,16 @@ const (
 	Bypass      Mode = "bypass"
 )
 
+func modes() []Mode { return []Mode{Plan, Ask, AcceptEdits, Auto, Bypass} }
+
+// Exceeds reports whether m lets the agent do more unasked than other does.
+func (m Mode) Exceeds(other Mode) bool {
+	return slices.Index(modes(), m) > slices.Index(modes(), other)
+}
+
 // ParseMode reads a mode in any letter case.
 func ParseMode(s string) (Mode, error) {
-	if mode := Mode(strings.ToLower(s)); slices.Contains([]Mode{Plan, Ask, AcceptEdits, Auto, Bypass}, mode) {
+	if mode := Mode(strings.ToLower(s)); slices.Contains(modes(), mode) {
 		return mode, nil
 	}
 	return "", fmt.Errorf("%q is not a permission mode: use plan, ask, accept-edits, auto or bypass", s)
@@ -88,6 +95,9 @@ type Policy struct {
 	Open func(abs string) bool
 	// Confined reports whether a sandbox keeps commands in. It is asked only when that matters, and may be nil.
 	Confined func() bool
+	// LacksSandbox reports whether commands would run unconfined although the person has not chosen
+	// that. It is asked only when that matters, and may be nil.
+	LacksSandbox func() bool
 	// RootInside is the name that commands have for Root, if it is another.
 	RootInside string
 }
@@ -139,12 +149,21 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 
 // foreign judges a tool that is not ours. Rules of the given kind name its owner.
 func (p Policy) foreign(name, kind, owner, reason string, offered Rule) Decision {
-	matches := func(r Rule) bool { return r.matchesText(kind, owner) }
-	if at := slices.IndexFunc(p.Deny, matches); at >= 0 {
+	if at := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.deniesOwner(kind, owner) }); at >= 0 {
 		return deniedBy(p.Deny[at])
 	}
-	allowed := p.Mode == Auto || slices.ContainsFunc(p.Allow, func(r Rule) bool { return matches(r) || r.names(name) })
-	return p.change(allowed, reason+owner, offered)
+	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText(kind, owner) || r.names(name) })
+	if kind == "skill" {
+		return p.change(byRule || p.runsUnasked(), reason+owner, offered)
+	}
+	// Add-ons and servers never run in a sandbox, so the lack of one changes nothing for them.
+	return p.change(byRule || p.Mode == Auto, reason+owner, offered)
+}
+
+// runsUnasked reports whether the mode lets commands and skill code run. Auto does so only because
+// a sandbox keeps them in, or the person has chosen to go without.
+func (p Policy) runsUnasked() bool {
+	return p.Mode == Auto && (p.LacksSandbox == nil || !p.LacksSandbox())
 }
 
 // change decides about something that may change the world, which no rule allows in Plan Mode.

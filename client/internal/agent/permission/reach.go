@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
-	"github.com/agent-code/agent-code/client/internal/system/egress"
 )
 
 // web counts as a command, because an address can carry data out. It changes nothing here,
@@ -38,13 +37,7 @@ func (p Policy) Forbids(host, hostport string) (Rule, bool) {
 	return Rule{}, false
 }
 
-func (r Rule) matchesHost(host string) bool {
-	if plain, err := egress.Host(r.pattern); err == nil {
-		r.pattern = plain
-	}
-	r.pattern = strings.ToLower(r.pattern)
-	return r.matchesText("web", host)
-}
+func (r Rule) matchesHost(host string) bool { return r.matchesText("web", host) }
 
 // matchesPrivate takes localhost and its two addresses for one another, as approvals do.
 func (r Rule) matchesPrivate(hostport string) bool {
@@ -69,6 +62,9 @@ func (p Policy) unconfined(line string) Decision {
 			return paths
 		}
 	}
+	if refusal := p.mentions(line, commands); refusal.Verdict == Denied {
+		return refusal
+	}
 	return p.elsewhere("unconfined", "runs a command outside the sandbox", line, false)
 }
 
@@ -79,12 +75,12 @@ func (p Policy) elsewhere(kind, reason, line string, byMode bool) Decision {
 	if refusal := p.unparsed(err); refusal.Verdict == Denied {
 		return refusal
 	}
+	if refusal := p.refuse(line, commands, "shell", kind); refusal.Verdict == Denied {
+		return refusal
+	}
 	whole := exactText(kind, line)
 	covered := len(commands) > 0
 	for _, command := range commands {
-		if refusal := p.refuse(command, "shell", kind); refusal.Verdict == Denied {
-			return refusal
-		}
 		covered = covered && len(command.Redirects) == 0 && slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText(kind, command.Text) })
 	}
 	return p.change(byMode || covered || slices.Contains(p.Allow, whole) || slices.Contains(p.Allow, Rule{tool: kind}), reason, whole)

@@ -69,7 +69,7 @@ func TestReach(t *testing.T) {
 		{"", "", "remote_shell rm -rf /", "nnnny"},
 	} {
 		split := func(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == ';' }) }
-		p.Allow, p.Deny = rules(t, split(c.allow)...), rules(t, split(c.deny)...)
+		p.Allow, p.Deny = rules(t, split(c.allow)...), denials(t, split(c.deny)...)
 		if got := reach(t, p, c.call); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}

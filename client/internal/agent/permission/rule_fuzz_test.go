@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 func FuzzParseRules(f *testing.F) {
@@ -14,13 +16,18 @@ func FuzzParseRules(f *testing.F) {
 	f.Add("write(src/**/{a,b}[0-9].go)", "src/x/a1.go")
 	f.Add("mcp_*", "mcp_search")
 	f.Fuzz(func(t *testing.T, text, subject string) {
-		rules, err := ParseRules(text)
+		rules, err := ParseDeny("", text)
 		if err != nil {
 			return
 		}
 		rule := rules[0]
-		if again, err := ParseRules(rule.String()); err != nil || again[0] != rule {
+		if again, err := ParseDeny("", rule.String()); err != nil || len(again) != len(rules) || again[0].pattern != rule.pattern {
 			t.Errorf("%q reads as %v, %v", rule, again, err)
+		}
+		// Whatever else is wrong with it, a file of Claude Code's must not crash the agent.
+		translated, _ := ClaudeFile{Top: "/top", Home: "/home", OfProject: true}.Translate(text, "Read(!"+subject+")")
+		for _, rule := range append(translated, rules...) {
+			rule.matchesPath("read", "/top", "/top/"+subject, true)
 		}
 		if !utf8.ValidString(rule.pattern) || !utf8.ValidString(subject) {
 			return
@@ -51,7 +58,7 @@ func FuzzSavedRule(f *testing.F) {
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, granted, other string) {
 		reread := func(rule Rule) Rule {
-			rules, err := ParseRules(rule.String())
+			rules, err := ParseSaved(rule.String())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -59,7 +66,7 @@ func FuzzSavedRule(f *testing.F) {
 		}
 		if text := strings.TrimSpace(granted); text != "" {
 			rule := reread(exactText("shell", granted))
-			if !rule.matchesText("shell", granted) || rule.matchesText("shell", other) != (strings.TrimSpace(other) == text) {
+			if !rule.matchesText("shell", granted) || rule.matchesText("shell", other) != (norm.NFC.String(strings.TrimSpace(other)) == norm.NFC.String(text)) {
 				t.Errorf("%q is not the rule for the command %q alone", rule, granted)
 			}
 		}
@@ -68,7 +75,7 @@ func FuzzSavedRule(f *testing.F) {
 			return
 		}
 		rule := reread(exactPath("edit", root, file))
-		covered := strings.HasPrefix(otherFile+string(filepath.Separator), file+string(filepath.Separator))
+		covered := strings.HasPrefix(norm.NFC.String(otherFile)+string(filepath.Separator), norm.NFC.String(file)+string(filepath.Separator))
 		if !rule.matchesPath("edit", root, file, false) || rule.matchesPath("edit", root, otherFile, false) && !covered {
 			t.Errorf("%q is not the rule for the file %q alone", rule, granted)
 		}

@@ -23,7 +23,8 @@ func (p Policy) shell(line string) Decision {
 	if refusal := p.unparsed(err); refusal.Verdict == Denied {
 		return refusal
 	}
-	decision := Decision{Changes: err != nil}
+	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands))
+	decision.Changes = err != nil
 	for _, command := range commands {
 		decision = decision.and(p.program(command))
 	}
@@ -55,36 +56,12 @@ func (p Policy) unparsed(err error) Decision {
 	return Decision{}
 }
 
-// refuse applies the deny rules of the given kinds, and the list of destructive patterns.
-func (p Policy) refuse(command shellline.Command, kinds ...string) Decision {
-	for _, rule := range p.Deny {
-		if slices.Contains(kinds, rule.tool) && (rule.matchesText(rule.tool, command.Text) || rule.matchesText(rule.tool, bareProgram(command.Text))) {
-			return deniedBy(rule)
-		}
-	}
-	if command.Destructive != "" && p.Mode != Bypass {
-		return Decision{Verdict: Denied, Reason: "is refused as destructive: " + command.Destructive}
-	}
-	return Decision{}
-}
-
 func (p Policy) program(command shellline.Command) Decision {
-	if refusal := p.refuse(command, "shell"); refusal.Verdict == Denied || command.ReadOnly && !command.Dynamic {
-		return refusal
+	if command.ReadOnly && !command.Dynamic {
+		return Decision{}
 	}
-	allowed := p.Mode == Auto || slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText("shell", command.Text) })
-	return p.change(allowed, "runs "+command.Text, exactText("shell", command.Text))
-}
-
-// bareProgram drops leading assignments and the program's folder, so that a deny rule for
-// "rm *" also meets "X=1 /bin/rm x".
-func bareProgram(text string) string {
-	words := strings.Split(text, " ")
-	for len(words) > 1 && strings.Contains(words[0], "=") {
-		words = words[1:]
-	}
-	words[0] = path.Base(words[0])
-	return strings.Join(words, " ")
+	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText("shell", command.Text) })
+	return p.change(byRule || p.runsUnasked(), "runs "+command.Text, exactText("shell", command.Text))
 }
 
 func (p Policy) paths(command shellline.Command) Decision {
@@ -229,7 +206,7 @@ func (p Policy) search(dir string) Decision {
 		abs := filepath.Join(dir, filepath.FromSlash(entry.Path))
 		switch visited++; {
 		case visited > maxSearched:
-			decision = p.unless(p.Mode == Auto, "searches more files than can be checked for secrets", Rule{})
+			decision = p.unless(p.runsUnasked(), "searches more files than can be checked for secrets", Rule{})
 			return fs.SkipAll
 		case entry.IsDir() && entry.Ignored:
 			// Dependencies are full of test certificates, and hold none of the person's secrets.

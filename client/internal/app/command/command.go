@@ -1,9 +1,10 @@
 // Package command decides what a line that the person typed means: a slash command, a
 // skill's alias, a shell command after "!", or a task for the agent.
 //
-// Only what the person types comes here. Nothing that a model or a synced chat says does,
-// which is why commands pass no permission gate. A line that only looks like a shell command is
-// another matter: it may be a sentence, so it changes nothing unasked.
+// Nothing that a model or a synced chat says comes here. What the person types is theirs, and passes no
+// permission gate. Two things are another matter. A line that only looks like a shell command may be a
+// sentence, so it changes nothing unasked. And text that a script relays may be anyone's, so it can
+// neither run nor allow more than the flags and settings do.
 package command
 
 import (
@@ -49,12 +50,12 @@ func dispatch(ctx context.Context, s *conversation.Session, input conversation.I
 	}
 	line := strings.TrimSpace(input.Text)
 	if script, isShell := strings.CutPrefix(line, "!"); isShell && !strings.HasPrefix(script, "[") {
-		return runShell(ctx, s, script)
+		return runMarked(ctx, s, input, script)
 	}
 	name, args, isCommand := split(line)
 	if !isCommand {
 		if command, found := aliased(s, line); found {
-			return runSkillCommand(ctx, s, command, "")
+			return conversation.Result{Err: runSkillCommand(ctx, s, input.Relayed, command, "")}
 		}
 		if input.Typed && len(input.Images) == 0 && IsPlain(line, s.Dir, installed) {
 			return runGuessed(ctx, s, input, line)
@@ -63,19 +64,28 @@ func dispatch(ctx context.Context, s *conversation.Session, input conversation.I
 	}
 	for _, command := range Builtin() {
 		if command.Name == name {
-			return command.run(ctx, s, args)
+			return runBuiltin(ctx, s, input.Relayed, command, args)
 		}
 	}
-	if owner, command, isAddon := strings.Cut(name, ":"); isAddon && s.Kit.Addons().Has(owner) {
-		return conversation.Result{Err: s.Kit.Addons().RunCommand(ctx, owner, command, Words(args))}
+	if owner, _, isAddon := strings.Cut(name, ":"); isAddon && s.Kit.Addons().Has(owner) {
+		return conversation.Result{Err: runAddonCommand(ctx, s, input.Relayed, name, args)}
 	}
 	if command, found := s.Kit.Skills().Command(name); found {
-		return runSkillCommand(ctx, s, command, args)
+		return conversation.Result{Err: runSkillCommand(ctx, s, input.Relayed, command, args)}
 	}
 	if _, _, err := s.Kit.Skills().Lookup(name); err == nil {
 		return useSkill(ctx, s, name, input)
 	}
 	return conversation.Result{Err: fmt.Errorf("there is no command /%s; %s", name, whyUnknown(s, name))}
+}
+
+func runBuiltin(ctx context.Context, s *conversation.Session, relayed bool, command Command, args string) conversation.Result {
+	if relayed {
+		if err := checkFor(command.Name)(ctx, s, args); err != nil {
+			return conversation.Result{Err: err}
+		}
+	}
+	return command.run(ctx, s, args)
 }
 
 // split does not take a message that starts with a path, such as /etc/hosts, for a command.

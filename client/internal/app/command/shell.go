@@ -17,6 +17,16 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
+// runMarked runs a line that starts with "!".
+func runMarked(ctx context.Context, s *conversation.Session, input conversation.Input, script string) conversation.Result {
+	if input.Relayed {
+		if err := checkShell(ctx, s, script); err != nil {
+			return conversation.Result{Err: err}
+		}
+	}
+	return runShell(ctx, s, script)
+}
+
 // runShell runs the person's own command where the agent's run, and lets the model see it too.
 func runShell(ctx context.Context, s *conversation.Session, script string) conversation.Result {
 	if strings.TrimSpace(script) == "" {

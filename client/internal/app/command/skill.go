@@ -8,14 +8,31 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
 	"github.com/agent-code/agent-code/client/internal/app/conversation"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-func runSkillCommand(ctx context.Context, s *conversation.Session, command skills.Command, args string) conversation.Result {
-	return conversation.Result{Err: s.Kit.Skills().RunCommand(ctx, command, Words(args), s.Kit.Console(command.Skill.Name))}
+func runSkillCommand(ctx context.Context, s *conversation.Session, relayed bool, command skills.Command, args string) error {
+	if relayed {
+		if err := checkCode(ctx, s, command.Name, tool.Need{Access: tool.Code, Target: command.Skill.Name}); err != nil {
+			return err
+		}
+	}
+	return s.Kit.Skills().RunCommand(ctx, command, Words(args), s.Kit.Console(command.Skill.Name))
+}
+
+// runAddonCommand takes a name that is ADDON:COMMAND.
+func runAddonCommand(ctx context.Context, s *conversation.Session, relayed bool, name, args string) error {
+	owner, command, _ := strings.Cut(name, ":")
+	if relayed {
+		if err := checkCode(ctx, s, name, tool.Need{Access: tool.Addon, Target: owner}); err != nil {
+			return err
+		}
+	}
+	return s.Kit.Addons().RunCommand(ctx, owner, command, Words(args))
 }
 
 // whyUnknown names the skill or add-on that would have the command, if one is switched off.

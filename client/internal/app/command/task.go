@@ -35,6 +35,9 @@ func mode(_ context.Context, s *conversation.Session, name string) (string, erro
 	return fmt.Sprintf("The permission mode is %s.", s.Gate.Policy().Mode), nil
 }
 
+// afterPlan is the mode that leaving Plan Mode returns to.
+func afterPlan(s *conversation.Session) permission.Mode { return cmp.Or(s.BeforePlan, permission.Ask) }
+
 func planMode(ctx context.Context, s *conversation.Session, task string) conversation.Result {
 	current := s.Gate.Policy().Mode
 	switch {
@@ -43,7 +46,7 @@ func planMode(ctx context.Context, s *conversation.Session, task string) convers
 		defer s.SetMode(current)
 		return s.Send(ctx, conversation.Input{Text: task})
 	case current == permission.Plan:
-		s.SetMode(cmp.Or(s.BeforePlan, permission.Ask))
+		s.SetMode(afterPlan(s))
 		return conversation.Result{Text: fmt.Sprintf("Plan Mode is off. The permission mode is %s.", s.Gate.Policy().Mode)}
 	}
 	s.SetMode(permission.Plan)

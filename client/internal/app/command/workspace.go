@@ -15,13 +15,19 @@ func workspaceCommands() []Command {
 	return []Command{simple("open", "FILE", "open a workspace file with the system's opener", open)}
 }
 
+// fileNamed takes a name with or without quotes.
+func fileNamed(args string) string {
+	if quoted := Words(args); len(quoted) == 1 {
+		return quoted[0]
+	}
+	return args
+}
+
 func open(_ context.Context, s *conversation.Session, name string) (string, error) {
 	if name == "" {
 		return "", errors.New("name the file, as in /open report.pdf")
 	}
-	if quoted := Words(name); len(quoted) == 1 {
-		name = quoted[0]
-	}
+	name = fileNamed(name)
 	path := workspace.Resolve(s.Root, name)
 	if _, inside := workspace.Within(s.Root, path); !inside {
 		return "", fmt.Errorf("%s is outside the workspace", name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,9 @@ func (s *Session) Handoff(ctx context.Context) Result {
 	if len(leftOut) > 0 {
 		s.Notify("Left out, because they may hold secrets: " + strings.Join(leftOut, ", "))
 	}
+	if err == nil {
+		err = s.dropDenied(&work)
+	}
 	if err != nil {
 		return Result{Err: err}
 	}
@@ -93,6 +97,26 @@ func (s *Session) Handoff(ctx context.Context) Result {
 		}
 	}
 	return Result{Text: fmt.Sprintf("%s %s\nOn the other machine, use /apply in this chat, or `agent-code chats apply %s`.", e.Text, travel, s.thread.ID())}
+}
+
+// dropDenied takes out the files that a rule denies reading, since a handoff becomes part of the chat.
+func (s *Session) dropDenied(work *handoff.Handoff) error {
+	policy := s.Gate.Policy()
+	var denied []string
+	work.Files = slices.DeleteFunc(work.Files, func(file handoff.File) bool {
+		isDenied := policy.Denies(filepath.Join(s.Root, filepath.FromSlash(file.Path)))
+		if isDenied {
+			denied = append(denied, file.Path)
+		}
+		return isDenied
+	})
+	if len(denied) > 0 {
+		s.Notify("Left out, because a rule denies reading them: " + strings.Join(denied, ", "))
+	}
+	if len(work.Files) == 0 {
+		return errors.New("there is nothing else to hand over")
+	}
+	return nil
 }
 
 // Apply shows the chat's newest handoff and, once confirmed, applies it after a checkpoint.

@@ -71,33 +71,35 @@ func newSession(options Options, events *hub) (*Session, error) {
 	}}
 	s.Gate.Change(func(p *permission.Policy) {
 		p.Mode, p.Root = permission.Mode(settings.PermissionMode), options.Root
-		p.Private = []string{workspace.Resolve(options.Root, settings.Paths.Config), workspace.Resolve(options.Root, settings.Paths.Data)}
+		p.Private = settings.PrivatePaths(options.Root)
 	})
-	if err := s.loadRules(); err != nil {
-		return nil, err
-	}
 	s.Kit = kit.New(kit.Options{
 		Settings: settings, Root: options.Root, Core: options.Core, Gate: s.Gate, Asker: events, Notify: s.Notify, Print: s.Print,
 		Trusted: options.Trusted, Delegate: s.delegate, RecordEdit: s.recordEdit, Loaded: s.loaded,
 	})
+	if err := s.loadRules(); err != nil {
+		s.Kit.Close()
+		return nil, err
+	}
 	s.Switch(options.Thread)
 	return s, nil
 }
 
+// loadRules leaves the rules as they were if any is mistaken.
 func (s *Session) loadRules() error {
-	decided, err := workspace.NewProjects(s.Settings.Paths.Config).Get(s.Root)
+	rules, err := s.Settings.Rules(s.Root, s.Allow, s.Deny)
 	if err != nil {
 		return err
 	}
-	allow, err := permission.ParseRules(slices.Concat(s.Settings.Permissions.Allow, decided.Allow, s.Allow)...)
+	remarks, err := permission.CheckNames(rules.Deny, s.Kit.ToolNames)
 	if err != nil {
 		return err
 	}
-	deny, err := permission.ParseRules(slices.Concat(s.Settings.Permissions.Deny, s.Deny)...)
-	if err == nil {
-		s.Gate.Change(func(p *permission.Policy) { p.Allow, p.Deny = allow, deny })
+	for _, remark := range remarks {
+		s.Settings.Warn(remark)
 	}
-	return err
+	s.Gate.Change(func(p *permission.Policy) { p.Allow, p.Deny = rules.Allow, rules.Deny })
+	return nil
 }
 
 func (s *Session) close() {

@@ -22,6 +22,8 @@ type Input struct {
 	Literal bool
 	// Typed lets a line that is plainly a shell command run without its "!".
 	Typed bool
+	// Relayed says that the text came through a script, which may have it from anyone. A command in it is judged.
+	Relayed bool
 	// Instead is an earlier message of the person's. This one then starts a branch in its place.
 	Instead chat.ID
 	// Context is added for the model, and Load puts tools on offer.

@@ -20,8 +20,16 @@ func settings(_ context.Context, a *app.App) Check {
 	for _, file := range a.Settings.Files() {
 		paths, unknown = append(paths, file.Path), append(unknown, file.Unknown...)
 	}
-	if _, err := permission.ParseRules(slices.Concat(a.Settings.Permissions.Allow, a.Settings.Permissions.Deny)...); err != nil {
-		return from(Fail, err, "Correct the rule under permissions in "+strings.Join(paths, " or ")+".")
+	rules, err := a.Settings.Rules(a.Root, nil, nil)
+	var remarks []string
+	if err == nil {
+		remarks, err = permission.CheckNames(rules.Deny, a.Settings.ToolNames)
+	}
+	if err != nil {
+		return from(Fail, err, "Correct the rule.")
+	}
+	if len(remarks) > 0 {
+		return Check{Status: Warn, Detail: strings.Join(remarks, "\n"), Fix: "Correct or remove it."}
 	}
 	if len(unknown) > 0 {
 		return Check{Status: Warn, Detail: "unknown keys: " + strings.Join(unknown, ", "), Fix: "Correct or remove them; `agent-code config get` lists the known ones."}

@@ -67,7 +67,9 @@ type Kit struct {
 func New(options Options) *Kit {
 	k := &Kit{Options: options}
 	k.runner = NewRunner(k.Settings, k.Root, func() bool { return k.Gate.Policy().Mode == permission.Bypass }, k.Notify)
-	k.Gate.Change(func(p *permission.Policy) { p.Confined, p.RootInside = k.runner.confines, k.runner.Path(k.Root) })
+	k.Gate.Change(func(p *permission.Policy) {
+		p.Confined, p.LacksSandbox, p.RootInside = k.runner.confines, k.lacksSandbox, k.runner.Path(k.Root)
+	})
 
 	shellOptions := shell.Options{Runner: k.runner, Root: k.Root, SpillDir: k.runner.spillDir()}
 	if k.runner.MayConfine() {
@@ -78,6 +80,18 @@ func New(options Options) *Kit {
 	k.shell = shell.New(shellOptions)
 	k.NewChat()
 	return k
+}
+
+// lacksSandbox reports whether the kind auto has found none. Only the kind none is a choice to go without.
+func (k *Kit) lacksSandbox() bool { return k.runner.kind == Auto && k.runner.Unavailable() != nil }
+
+// ToolNames lists the tools of the skills and add-ons, as far as they are known without running any.
+func (k *Kit) ToolNames() []string {
+	names := k.Addons().ToolNames()
+	for _, t := range k.Skills().Tools() {
+		names = append(names, t.Name)
+	}
+	return names
 }
 
 // NewChat forgets which files the model has read, which addresses were approved, and which skills were started.

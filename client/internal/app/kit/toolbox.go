@@ -13,14 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/extension/addon"
 )
 
-// builtinNames includes the tools that are only there at times, so that a skill's tool
-// keeps its name when they come and go.
-func builtinNames() []string {
-	return []string{
-		"read", "write", "edit", "glob", "grep", "shell", "skill", "tools", "patch", "jobs", "plan",
-		"new_project", "subagent", "web_fetch", "web_search", "browser", "remote_shell",
-	}
-}
+func builtinNames() []string { return tool.BuiltinNames() }
 
 // Toolbox is the tools of one task. It implements agent.Toolbox.
 type Toolbox struct {

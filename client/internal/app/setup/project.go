@@ -146,6 +146,7 @@ func (p *Project) Apply() (root string, err error) {
 	}
 	if !trusted {
 		p.warn(c)
+		p.settings.untrusted = c.settings
 		return p.root(nil), nil
 	}
 	if c.broken != nil {

@@ -29,6 +29,11 @@ type Settings struct {
 	Warn func(text string)
 	// Saving, if set, wraps each change to the project's file, which must not cost it its trust.
 	Saving func(ctx context.Context, save func() error) error
+	// ToolNames, if set, lists the tools of skills and add-ons, against which a deny rule's name is checked.
+	ToolNames func() []string
+
+	// untrusted is the project's file while it is not trusted. Only its deny rules count.
+	untrusted *config.File
 }
 
 // Secrets is the store that the settings choose.
@@ -75,6 +80,9 @@ func (s *Settings) SetText(ctx context.Context, field config.Field, text string)
 	value, err := field.Parse(text)
 	if err == nil {
 		err = check(field, value)
+	}
+	if err == nil && field.Key == denySetting {
+		err = s.checkNames(value.([]string))
 	}
 	if err != nil {
 		return err
@@ -124,8 +132,10 @@ func check(field config.Field, value any) (err error) {
 		_, err = remote.ParseURL(text)
 	case field.Key == "openai_base_url":
 		_, err = endpoint.New(endpoint.Config{BaseURL: text})
-	case strings.HasPrefix(field.Key, "permissions."):
-		_, err = permission.ParseRules(value.([]string)...)
+	case field.Key == "permissions.allow":
+		_, err = permission.ParseAllow(value.([]string)...)
+	case field.Key == denySetting:
+		_, err = permission.ParseDeny("", value.([]string)...)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,6 +58,9 @@ func (c *cli) agentCommand() *cobra.Command {
 		if err := f.check(); err != nil {
 			return err
 		}
+		if flag := flagForPrompt(os.Args[1:]); flag != "" && len(args) == 0 {
+			return usagef("%s stands where the prompt belongs; if you mean the flag, put it before -p", flag)
+		}
 		c.options.Overrides = f.overrides()
 		return run(command, args)
 	}
@@ -105,6 +109,23 @@ func shieldPrompt(args []string) []string {
 	return slices.Concat(args[:start], args[end:], []string{"--"}, args[start:end])
 }
 
+// flagForPrompt returns the word after -p if it is a whole flag that does more than shape the output.
+// In `cat body | agent-code -p "$TITLE"` that word may be anyone's, such as --permission-mode=bypass.
+func flagForPrompt(args []string) string {
+	at := slices.IndexFunc(args, func(arg string) bool { return arg == "-p" || arg == "--print" }) + 1
+	if at == 0 || at == len(args) {
+		return ""
+	}
+	name, _, hasValue := strings.Cut(args[at], "=")
+	harmless := []string{"--json", "--core", "--output-format", "--max-turns", "--max-tokens-total"}
+	// A flag that takes the next word for its value is not one word of a stranger's.
+	takesNext := !hasValue && at+1 < len(args) && !strings.HasPrefix(args[at+1], "-")
+	if name == "--" || slices.Contains(harmless, name) || takesNext {
+		return ""
+	}
+	return name
+}
+
 func withoutPrompt(command *cobra.Command, args []string) error {
 	if len(args) == 0 && command.Flags().NFlag() == 0 {
 		return command.Help()
@@ -136,15 +157,17 @@ func (f *chatFlags) check() (err error) {
 	if f.MaxTurns < 0 || f.MaxTokens < 0 {
 		return usagef("--max-turns and --max-tokens-total cannot be negative")
 	}
-	if _, err = permission.ParseRules(slices.Concat(f.Allow, f.Deny)...); err == nil && f.mode != "" {
+	_, badAllow := permission.ParseAllow(f.Allow...)
+	_, badDeny := permission.ParseDeny("", f.Deny...)
+	if f.mode != "" {
 		_, err = permission.ParseMode(f.mode)
 	}
-	return err
+	return errors.Join(badAllow, badDeny, err)
 }
 
 // firstInput is the task that the command line and piped input give.
 func (c *cli) firstInput(ctx context.Context, f agentFlags, args []string) (input conversation.Input, err error) {
-	input.Text = strings.Join(args, " ")
+	input.Text, input.Relayed = strings.Join(args, " "), true
 	for _, path := range f.images {
 		image, err := conversation.ReadImage(path)
 		if err != nil {

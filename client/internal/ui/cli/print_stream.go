@@ -77,7 +77,9 @@ type order struct {
 	Text   string        `json:"text"`
 	Images []model.Image `json:"images"`
 	// Literal keeps a text that starts with "/" or "!" from being a command.
-	Literal bool       `json:"literal"`
+	Literal bool `json:"literal"`
+	// Trusted vouches that the person wrote the text, so that a command in it is not judged.
+	Trusted bool       `json:"trusted"`
 	ID      string     `json:"id"`
 	Answer  ask.Answer `json:"answer"`
 }
@@ -117,7 +119,7 @@ func (o order) apply(to *conversation.Conversation) (err error) {
 				return err
 			}
 		}
-		command.Submit(to, conversation.Input{Text: o.Text, Images: o.Images, Literal: o.Literal})
+		command.Submit(to, conversation.Input{Text: o.Text, Images: o.Images, Literal: o.Literal, Relayed: !o.Trusted})
 	case "permission_response":
 		return to.Answer(o.ID, o.Answer)
 	case "stop":

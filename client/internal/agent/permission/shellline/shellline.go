@@ -30,6 +30,8 @@ type Command struct {
 	Reads []string
 	// Writes has Redirects and, unless ReadOnly, the arguments that are or look like paths.
 	Writes []string
+	// Mentions has every argument of an unknown program, read as a path, also those that do not look like one.
+	Mentions []string
 	// Globs has those of the paths that are patterns, with literal wildcards escaped by a backslash.
 	Globs []string
 	// Searches has those of Reads whose files, if they are folders, are read recursively.

@@ -107,6 +107,11 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 		for _, w := range likelyPaths(args, u.notPaths) {
 			a.record(c, w, at, lists...)
 		}
+		for _, w := range args {
+			if w.fixed() && a.spend(len(w.text)*len(at.known)) {
+				c.Mentions = append(c.Mentions, at.resolve(w)...)
+			}
+		}
 	}
 }
 
