@@ -51,6 +51,7 @@ func NewRunner(settings *setup.Settings, root string, bypassed func() bool, noti
 		Host: sandbox.NewHost(setup.KeyVariables()...), settings: settings, root: root,
 		kind: settings.Sandbox.Kind, network: settings.Sandbox.Network, bypassed: bypassed, notify: notify,
 	}
+	r.Host.Allow(settings.Sandbox.Env)
 	r.bubblewrap = sync.OnceValue(func() *bubblewrap.Runner {
 		return bubblewrap.New(bubblewrap.Options{
 			Host: r.Host, Root: root, Home: settings.Paths.Home, Network: r.network, Readable: r.readable(), Hidden: r.hidden(),
@@ -142,6 +143,7 @@ func (r *Runner) confines() bool { return r.Kind() != None }
 func (r *Runner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process, error) {
 	switch r.Kind() {
 	case Podman:
+		spec.Env = append(r.Host.Allowed(), spec.Env...)
 		return r.podman.Start(ctx, spec)
 	case Bubblewrap:
 		return r.bubblewrap().Start(ctx, spec)

@@ -49,10 +49,11 @@ type Permissions struct {
 
 // Sandbox says where commands run.
 type Sandbox struct {
-	Kind    string `json:"kind" choices:"auto,bubblewrap,podman,none" help:"what confines commands"`
-	Network bool   `json:"network" help:"whether confined commands can use the network"`
-	Image   string `json:"image" help:"the Podman sandbox's image"`
-	Runtime string `json:"runtime" help:"the Podman sandbox's OCI runtime, such as runsc"`
+	Kind    string   `json:"kind" choices:"auto,bubblewrap,podman,none" help:"what confines commands"`
+	Network bool     `json:"network" help:"whether confined commands can use the network"`
+	Image   string   `json:"image" help:"the Podman sandbox's image"`
+	Runtime string   `json:"runtime" help:"the Podman sandbox's OCI runtime, such as runsc"`
+	Env     []string `json:"env" help:"variables that commands and skills may see although they look secret"`
 }
 
 // Browser sets up the agent's browser.

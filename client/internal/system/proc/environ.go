@@ -8,15 +8,40 @@ import (
 
 // Environ returns the agent's environment without API keys, AGENT_CODE_* variables and the
 // variables named in alsoSecret. Names match in any letter case, as they do on Windows.
+// It is for the programs that the agent itself needs. Commands get less: see Divide.
 func Environ(alsoSecret ...string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return isSecret(strings.ToUpper(name)) ||
-			slices.ContainsFunc(alsoSecret, func(secret string) bool { return strings.EqualFold(secret, name) })
+		return isAgentsOwn(strings.ToUpper(name)) || hasName(alsoSecret, name)
 	})
 }
 
-func isSecret(name string) bool {
+// Divide returns the entries of the agent's environment that a command may see, and the names of the
+// others: those that Environ leaves out, and those that look secret by their name or their value.
+// A variable that is named in allowed is passed whatever it looks like.
+func Divide(alsoSecret, allowed []string) (passed, withheld []string) {
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		upper := strings.ToUpper(name)
+		secret := isAgentsOwn(upper) || hasName(alsoSecret, name) || looksSecret(upper, value)
+		if secret && !hasName(allowed, name) {
+			withheld = append(withheld, name)
+		} else {
+			passed = append(passed, entry)
+		}
+	}
+	// Git refuses to run when one of the settings that it is told to count is missing.
+	if slices.ContainsFunc(withheld, func(name string) bool { return strings.HasPrefix(name, "GIT_CONFIG_VALUE_") }) {
+		passed = slices.DeleteFunc(passed, func(entry string) bool { return strings.HasPrefix(entry, "GIT_CONFIG_COUNT=") })
+	}
+	return passed, withheld
+}
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+func isAgentsOwn(name string) bool {
 	switch name {
 	case "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_KEY",
 		"CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_ADMIN_KEY", "OPENAI_KEY":

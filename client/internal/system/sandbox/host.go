@@ -19,10 +19,13 @@ type Host struct {
 	alsoSecret []string
 	shell      func() (string, error)
 	supervisor proc.Supervisor
+
+	mu      sync.Mutex
+	allowed []string
 }
 
 // NewHost does no work until the first Start. alsoSecret names variables to withhold besides
-// those that proc.Environ knows.
+// those that proc.Divide knows.
 func NewHost(alsoSecret ...string) *Host {
 	return &Host{alsoSecret: slices.Clone(alsoSecret), shell: sync.OnceValues(findShell)}
 }
@@ -64,7 +67,8 @@ func (h *Host) StartUnder(ctx context.Context, wrapper []string, spec Spec) (*Pr
 }
 
 func (h *Host) command(wrapper []string, spec Spec) (*exec.Cmd, error) {
-	args, env := spec.Args, proc.Environ(h.alsoSecret...)
+	args := spec.Args
+	env, _ := h.environ()
 	if len(args) == 0 {
 		shell, err := h.shell()
 		if err != nil {

@@ -20,8 +20,8 @@ type Runner interface {
 	Path(hostPath string) string
 }
 
-// Spec says what to run. The process has no terminal, and none of the agent's API keys or
-// AGENT_CODE_* variables.
+// Spec says what to run. The process has no terminal, and none of the agent's variables that
+// look secret.
 type Spec struct {
 	// Args is a program and its arguments. When it is empty, Script is run.
 	Args []string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
@@ -15,6 +16,7 @@ const floodBytes = 1 << 30
 // command is a started command line, with all that it starts.
 type command struct {
 	line    string
+	remote  bool
 	process *sandbox.Process
 	output  *output
 	cancel  context.CancelCauseFunc
@@ -65,7 +67,7 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 	}
 	c := &command{
 		line: line, process: process, output: newOutput(s.options.SpillDir), cancel: cancel,
-		exited: make(chan struct{}), done: make(chan struct{}),
+		remote: at.access == tool.Remote, exited: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
 		defer s.running.Done()

@@ -97,7 +97,10 @@ func (s *Shell) visitJob(ctx context.Context, args jobsArgs) (tool.Result, error
 	if text == "" {
 		note += "; no new output"
 	}
-	return tool.Text(withNote(text, note)), nil
+	if args.Action == "kill" {
+		return tool.Text(withNote(text, note)), nil
+	}
+	return tool.Text(withNote(withNote(text, note), s.explainWithheld(j.command, text))), nil
 }
 
 func (j job) await(ctx context.Context, limit time.Duration, until string) {

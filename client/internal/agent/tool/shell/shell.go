@@ -35,6 +35,8 @@ type Options struct {
 	// Confinement is asked only when a command has failed or wants to leave, so the choice of
 	// Runner can be lazy. If it is nil, a Shell with an Outside takes its sandbox to be active.
 	Confinement func() Confinement
+	// ExplainWithheld returns a note on the withheld variables that a failed command may have lacked. It may be nil.
+	ExplainWithheld func(command, output string) string
 }
 
 // Shell runs commands and keeps their jobs.
@@ -149,9 +151,11 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 
 	failure := c.failure()
 	result := tool.Result{Text: withNote(c.output.take(), failure), IsError: failure != ""}
+	withheld := s.explainWithheld(c, result.Text)
 	if result.IsError && at.access == tool.Shell {
 		result.Text = withNote(result.Text, s.confinement().blame(result.Text, s.options.Root))
 	}
+	result.Text = withNote(result.Text, withheld)
 	if !over {
 		note := fmt.Sprintf("something that it started is still running, as job %d; read or kill it with the jobs tool", s.addJob(c))
 		result.Text, result.Load = withNote(result.Text, note), []string{"jobs"}
@@ -160,6 +164,14 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 		result.Text = "[no output]"
 	}
 	return result, nil
+}
+
+// explainWithheld is silent about a command on another machine, which gets no variable of this one's.
+func (s *Shell) explainWithheld(c *command, output string) string {
+	if s.options.ExplainWithheld == nil || c.remote || c.failure() == "" {
+		return ""
+	}
+	return s.options.ExplainWithheld(c.line, output)
 }
 
 // seconds caps at a day, which also keeps a huge number from overflowing.

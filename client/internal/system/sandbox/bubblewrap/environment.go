@@ -28,6 +28,7 @@ func namedSockets() []string {
 
 // withheld returns the variables to keep from a command, other than those it was given: as
 // empty entries for bwrap, whose environment the command can read, and as options that unset them.
+// Those that look secret never reach bwrap, since the Host withholds them.
 func withheld(given []string) (blanks, arguments []string) {
 	unwanted := append(socketVariables(), "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "NPM_CONFIG_USERCONFIG")
 	for _, variable := range os.Environ() {
@@ -35,16 +36,11 @@ func withheld(given []string) (blanks, arguments []string) {
 		if slices.ContainsFunc(given, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
 			continue
 		}
-		if slices.Contains(unwanted, name) || isCredential(strings.ToUpper(name)) {
+		if slices.Contains(unwanted, name) {
 			blanks, arguments = append(blanks, name+"="), append(arguments, "--unsetenv", name)
 		}
 	}
 	return blanks, arguments
-}
-
-func isCredential(name string) bool {
-	return strings.HasSuffix(name, "TOKEN") || strings.HasSuffix(name, "_AUTH") || strings.HasSuffix(name, "PASSWORD") ||
-		strings.Contains(name, "SECRET") || strings.Contains(name, "PRIVATE_KEY")
 }
 
 // variables send tools to the sandbox's own temp folder and caches. The person's caches stay

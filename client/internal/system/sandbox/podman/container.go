@@ -158,9 +158,11 @@ func definition(name, image string, p plan) object {
 		"entrypoint": []string{"sh", "-c", strings.ReplaceAll(initScript, "\r\n", "\n"), "sh"},
 		"command":    []string{p.GitConfig + "[safe]\n\tdirectory = *\n"},
 		// Under rootless Podman, the container's root is the person.
-		"user":   "0:0",
-		"env":    object{"PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_ROOT_USER_ACTION": "ignore"},
-		"mounts": mounts, "netns": object{"nsmode": network},
+		"user": "0:0",
+		"env":  object{"PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_ROOT_USER_ACTION": "ignore"},
+		// Podman would pass on its service's proxy variables, which may hold a password.
+		"httpproxy": false,
+		"mounts":    mounts, "netns": object{"nsmode": network},
 		"cap_drop": []string{"ALL"}, "cap_add": []string{"CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "SYS_CHROOT"},
 		"no_new_privileges": true,
 		// The alternative is to relabel the person's files.

@@ -1,0 +1,69 @@
+package proc
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agent-code/agent-code/shared/scan"
+)
+
+// looksSecret judges a variable by its name, which is in upper case, and by its value.
+func looksSecret(name, value string) bool {
+	hasPassword := strings.ContainsAny(value, "@=:") && passwordPattern().MatchString(value)
+	return hasSecretName(name, value) || hasPassword || scan.Mask(value) != value
+}
+
+// passwordPattern finds the password in a URL, in the connection strings of MySQL, Oracle, ODBC,
+// PostgreSQL and Azure, in a Java option, and in a list of HTTP headers.
+var passwordPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)://[^/\s:@]*:[^\s@]*[^\s@/]@|^[\w.-]+:[^\s@]+@(tcp\(|unix\(|/|[\w.-]+:\d)|` +
+		`:thin:\w+/\S+@|authorization[=:]\s*\S|` +
+		`(password|;\s*pwd|accountkey|accesskey|[?&](sig|token|secret)|api[-_]?key|access_token)=[^\s;&]`)
+})
+
+func hasSecretName(name, value string) bool {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
+	switch {
+	case len(words) == 0 || value == "" || isAmong(strings.ToUpper(value), "0 1 TRUE FALSE YES NO ON OFF"):
+		return false
+	case isAmong(name, "BW_SESSION DIRENV_DIFF __MISE_DIFF") || strings.HasPrefix(name, "OP_SESSION_"):
+		// Password managers' sessions, and encoded copies of the variables that a folder has set.
+		return true
+	case isAmong(name, "GPG_KEY STARSHIP_SESSION_KEY") || describesSecret(words[len(words)-1]):
+		return false
+	}
+	last := words[len(words)-1]
+	secretKey := slices.Contains(words, "KEY") && !slices.ContainsFunc(words, qualifiesOrdinaryKey)
+	password := slices.Contains(words, "PWD") && len(words) > 1 && !filepath.IsAbs(value)
+	login := slices.Contains(words, "AUTH") && isAmong(last, "AUTH CONFIG HEADER")
+	return secretKey || password || login || slices.ContainsFunc(words, isSecretWord)
+}
+
+func isSecretWord(word string) bool {
+	endings := "PASSWORD PASSWD PASSPHRASE TOKEN SECRET ACCESSKEY SECRETKEY PRIVATEKEY AUTHKEY"
+	return isAmong(word, "PASS PW SSHPASS DBPASS PAT SECRETS CREDENTIAL CREDENTIALS CREDS WEBHOOK") ||
+		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// describesSecret reports whether a name that ends in word says where a secret is or how it is used.
+func describesSecret(word string) bool {
+	return isAmong(word, `FILE PATH DIR HOME SOCK ENDPOINT COMMAND CMD HELPER PROVIDER BACKEND STORE NAME TYPE
+		TIMEOUT TTL LIMIT LENGTH SIZE COUNT PREFIX`)
+}
+
+// qualifiesOrdinaryKey knows the keys of maps and keyboards, and public ones. GIT_CONFIG_KEY_0 is one.
+func qualifiesOrdinaryKey(word string) bool {
+	return isAmong(word, "PUBLIC PUBLISHABLE CACHE SORT PARTITION CONFIG BINDINGS MODE CHECKING")
+}
+
+func isAmong(word, list string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}
