@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 
 	"github.com/agent-code/agent-code/client/internal/system/database"
@@ -31,6 +32,7 @@ const unsent = 1 << 62
 
 // Delete erases a chat from this machine, and leaves a deletion for the others.
 func (s *Store) Delete(ctx context.Context, id string) error {
+	var erased []Erased
 	err := s.write(ctx, func(tx *sql.Tx) (err error) {
 		deletion := Of(Deletion)
 		deletion.Covers, err = database.Collect(ctx, tx, database.Column[string],
@@ -41,7 +43,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if err := s.add(tx, id, "", &deletion); err != nil {
 			return err
 		}
-		if _, err := prune(ctx, tx, id); err != nil {
+		if _, err := prune(ctx, tx, id, &erased); err != nil {
 			return err
 		}
 		if err := unmarkStuck(tx); err != nil {
@@ -49,21 +51,18 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		}
 		return summarise(tx, id)
 	})
-	if err == nil {
-		s.scrub(ctx)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// scrub empties the write-ahead log, which still holds the erased text. If another process
-// is reading just then, the text goes when the log is next reused.
-func (s *Store) scrub(ctx context.Context) {
-	_, _ = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(truncate)`)
+	if err := s.scrub(ctx, erased); err != nil {
+		return fmt.Errorf("the chat is deleted, but not all of its files: %w", err)
+	}
+	return nil
 }
 
 // prune erases a chat's dead events and returns the living, children first. It returns
-// nil for a chat without a deletion.
-func prune(ctx context.Context, tx *sql.Tx, chat string) ([]*node, error) {
+// nil for a chat without a deletion. If it leaves nothing of the chat, it adds that to erased.
+func prune(ctx context.Context, tx *sql.Tx, chat string, erased *[]Erased) ([]*node, error) {
 	covered, err := coverage(ctx, tx, chat)
 	if err != nil || len(covered) == 0 {
 		return nil, err
@@ -74,6 +73,14 @@ func prune(ctx context.Context, tx *sql.Tx, chat string) ([]*node, error) {
 	}, `SELECT seq, number, id, parent FROM events WHERE chat = ? AND kind != 'deletion' ORDER BY clock DESC, id`, chat)
 	if err != nil {
 		return nil, err
+	}
+	survives := func(n *node) bool { return covered[string(n.id[:coverLength])] == 0 }
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, survives) {
+		whole, err := beforeErasing(ctx, tx, chat)
+		if err != nil {
+			return nil, err
+		}
+		*erased = append(*erased, *whole)
 	}
 	needed := map[ID]bool{}
 	for _, n := range nodes {

@@ -69,7 +69,7 @@ func (r *Replica) Refill(ctx context.Context, gap Gap, page Pulled) (merged Merg
 		return keepOpenParts(tx, gap, page)
 	})
 	if err == nil && merged.erased {
-		r.store.scrub(ctx)
+		_ = r.store.scrub(ctx, merged.gone) // A file that cannot be removed must not stop sync.
 	}
 	return merged, err
 }

@@ -53,6 +53,8 @@ type Merged struct {
 	added []ID
 	// erased reports that a chat with a deletion was among them.
 	erased bool
+	// gone are the chats of which the page has left nothing.
+	gone []Erased
 }
 
 // badRecord is a fault of the record, where any other error is one of the store.
@@ -72,7 +74,7 @@ func (r *Replica) Merge(ctx context.Context, from api.Cursor, page Pulled) (merg
 		return setState(tx, "cursor", string(cursor))
 	})
 	if err == nil && merged.erased {
-		r.store.scrub(ctx)
+		_ = r.store.scrub(ctx, merged.gone) // A file that cannot be removed must not stop sync.
 	}
 	return merged, err
 }
@@ -89,7 +91,7 @@ func (r *Replica) merge(ctx context.Context, tx *sql.Tx, after api.Cursor, arriv
 		}
 	}
 	for chat := range m.touched {
-		hasDeletion, err := r.settle(ctx, tx, chat)
+		hasDeletion, err := r.settle(ctx, tx, chat, &m.gone)
 		if err != nil {
 			return Merged{}, err
 		}
@@ -187,8 +189,8 @@ func (m *merger) assemble(ctx context.Context, p Arrival) (data []byte, number i
 }
 
 // settle brings a chat that has received records up to date.
-func (r *Replica) settle(ctx context.Context, tx *sql.Tx, chat string) (hasDeletion bool, err error) {
-	living, err := prune(ctx, tx, chat)
+func (r *Replica) settle(ctx context.Context, tx *sql.Tx, chat string, gone *[]Erased) (hasDeletion bool, err error) {
+	living, err := prune(ctx, tx, chat, gone)
 	if err != nil {
 		return false, err
 	}

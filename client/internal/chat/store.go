@@ -26,6 +26,9 @@ type Store struct {
 	Now func() time.Time
 	// Changed gets a signal, if it has room for one, when this process has added an event.
 	Changed chan struct{}
+	// RemoveFiles is called after a chat has been erased, by Delete or by a deletion that was pulled.
+	// It may be nil.
+	RemoveFiles func(context.Context, Erased) error
 }
 
 // Open opens or creates the store in dataDir.

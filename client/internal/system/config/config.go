@@ -31,8 +31,10 @@ type Config struct {
 	overrides map[string]any
 }
 
-// Load reads the user's file and the environment.
+// Load reads the user's file and the environment. It removes the copies that killed writes left in their folder.
 func Load(paths Paths) (*Config, error) {
+	statefile.RemoveDrafts(paths.Config)
+	paths.removeDrafts(filepath.Join(paths.Config, FileName))
 	user, err := ReadFile(filepath.Join(paths.Config, FileName))
 	if err != nil {
 		return nil, err
@@ -61,6 +63,7 @@ func (c *Config) Reread() error {
 
 // AddProject lays a trusted project's file over the user's.
 func (c *Config) AddProject(project *File) {
+	c.Paths.removeDrafts(project.Path)
 	c.Project = project
 	c.merge()
 }
@@ -141,7 +144,7 @@ func (c *Config) Source(key string) *File {
 // Save writes the values that change returns into file; a nil value removes its key. Change
 // sees the file as it is now, which another process may have changed since it was loaded.
 func (c *Config) Save(ctx context.Context, file *File, change func(current *File) (map[string]any, error)) error {
-	unlock, err := statefile.Lock(ctx, filepath.Join(c.Paths.Config, FileName+".lock"))
+	unlock, err := statefile.Lock(ctx, c.Paths.settingsLock())
 	if err != nil {
 		return err
 	}

@@ -114,6 +114,7 @@ func (f *File) put(key string, value any) (err error) {
 	return err
 }
 
+// save needs the lock of the settings.
 func (f *File) save() error {
 	var text bytes.Buffer
 	if err := json.Indent(&text, bytes.TrimSpace(f.text), "", "  "); err != nil {
@@ -123,5 +124,5 @@ func (f *File) save() error {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	return savefile.Write(f.Path, text.Bytes())
+	return savefile.WriteLocked(f.Path, text.Bytes())
 }

@@ -21,7 +21,7 @@ func (f Field) Parse(text string) (any, error) {
 		}
 		return f.decode(gjson.Parse(text))
 	case f.Kind == reflect.Slice:
-		return f.cleanList(splitItems(text)), nil
+		return f.list(splitItems(text))
 	}
 	return f.decode(gjson.Result{Type: gjson.String, Str: text})
 }
@@ -65,7 +65,7 @@ func (f Field) decode(value gjson.Result) (any, error) {
 			}
 			items = append(items, item.String())
 		}
-		return f.cleanList(items), nil
+		return f.list(items)
 	case reflect.Map:
 		var object map[string]json.RawMessage
 		if json.Unmarshal([]byte(value.Raw), &object) != nil {
@@ -85,14 +85,20 @@ func (f Field) decode(value gjson.Result) (any, error) {
 	return nil, fmt.Errorf("%s must be one of %s, not %q", f.Key, strings.Join(f.Choices, ", "), text)
 }
 
-func (f Field) cleanList(items []string) []string {
+// list cleans a list's items and drops the empty ones.
+func (f Field) list(items []string) (any, error) {
 	cleaned := []string{}
 	for _, item := range items {
 		if item = f.clean(item); item != "" {
 			cleaned = append(cleaned, item)
 		}
 	}
-	return cleaned
+	isNoName := func(item string) bool { return strings.ContainsAny(item, "=$* ") }
+	if f.Key == "sandbox.env" && slices.ContainsFunc(cleaned, isNoName) {
+		// The item is not quoted, since it may be NAME=secret.
+		return nil, fmt.Errorf("%s takes only the whole names of variables, such as GH_TOKEN", f.Key)
+	}
+	return cleaned, nil
 }
 
 func (f Field) clean(text string) string {

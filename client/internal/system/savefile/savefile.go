@@ -15,6 +15,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/agent-code/agent-code/client/internal/system/filemeta"
+	"github.com/agent-code/agent-code/client/internal/system/statefile"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -23,13 +24,26 @@ import (
 // A symbolic link stays, and its target is written. A file that exists keeps its mode, owner, hard
 // links and extended attributes, and a new one is private. A device or a pipe is simply written to.
 func Write(path string, data []byte) error {
+	return write(path, data, func(path string) (*os.File, error) {
+		return os.CreateTemp(filepath.Dir(path), ".agent-code-*")
+	})
+}
+
+// WriteLocked is Write for a caller who holds a lock on the file. Its draft has a fixed name, so a
+// copy that a killed write leaves does not outlast the next.
+func WriteLocked(path string, data []byte) error { return write(path, data, statefile.CreateDraft) }
+
+// drafter opens the file that is to take the place of the one at path.
+type drafter func(path string) (*os.File, error)
+
+func write(path string, data []byte, newDraft drafter) error {
 	info, err := os.Stat(path)
 	if isDescriptor(path) || err == nil && !info.Mode().IsRegular() {
 		return stream(path, data)
 	}
 	current, err := os.Getwd()
 	if err == nil {
-		err = save(workspace.Resolve(current, path), data)
+		err = save(workspace.Resolve(current, path), data, newDraft)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err // Its path may be the draft's, which means nothing to the person.
@@ -56,12 +70,12 @@ func stream(path string, data []byte) error {
 }
 
 // save replaces the file, or writes into it where a new one cannot take its place.
-func save(path string, data []byte) error {
+func save(path string, data []byte, newDraft drafter) error {
 	info, statErr := os.Stat(path)
 	if statErr == nil && filemeta.Links(info) > 1 {
 		return overwrite(path, data, info.Size())
 	}
-	err := replace(path, data)
+	err := replace(path, data, newDraft)
 	if statErr == nil && errors.Is(err, fs.ErrPermission) {
 		return overwrite(path, data, info.Size())
 	}
@@ -85,8 +99,8 @@ func overwrite(path string, data []byte, oldSize int64) error {
 	return cmp.Or(out.Truncate(int64(len(data))), out.Sync())
 }
 
-func replace(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".agent-code-*")
+func replace(path string, data []byte, newDraft drafter) error {
+	draft, err := newDraft(path)
 	if err != nil {
 		return err
 	}

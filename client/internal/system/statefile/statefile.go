@@ -54,18 +54,23 @@ func (f File[T]) Read() (state T, err error) {
 
 // Write replaces the file. It is for a caller that holds a lock of its own.
 func (f File[T]) Write(state T) error {
-	encoded, err := json.Marshal(state)
-	if err != nil {
-		return err
-	}
-	data, err := json.MarshalIndent(envelope{f.Version, encoded}, "", "  ")
+	data, err := f.encode(state)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(f.Path, bytes.NewReader(append(data, '\n')))
+	return atomic.WriteFile(f.Path, bytes.NewReader(data))
+}
+
+func (f File[T]) encode(state T) ([]byte, error) {
+	encoded, err := json.Marshal(state)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.MarshalIndent(envelope{f.Version, encoded}, "", "  ")
+	return append(data, '\n'), err
 }
 
 // Update saves what change makes of the state, unless it fails.
@@ -82,7 +87,11 @@ func (f File[T]) Update(ctx context.Context, change func(*T) error) error {
 	if err := change(&state); err != nil {
 		return err
 	}
-	return f.Write(state)
+	data, err := f.encode(state)
+	if err != nil {
+		return err
+	}
+	return replace(f.Path, data)
 }
 
 // Lock waits for the lock that the file at path stands for. It ends with the process at the latest.

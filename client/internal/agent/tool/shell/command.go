@@ -52,6 +52,7 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 		return nil, errors.New("the shell is closed")
 	}
 	s.running.Add(1)
+	chat := s.chat
 	s.mu.Unlock()
 
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(call))
@@ -66,7 +67,7 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 		return nil, err
 	}
 	c := &command{
-		line: line, process: process, output: newOutput(s.options.SpillDir), cancel: cancel,
+		line: line, process: process, output: newOutput(s.options.SpillDir, chat), cancel: cancel,
 		remote: at.access == tool.Remote, exited: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {

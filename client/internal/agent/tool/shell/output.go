@@ -19,7 +19,7 @@ const (
 // output holds, in bounded memory, what a command has printed since it was last taken. It masks
 // secrets as they come, so that no cut, read or file has one, or a part of one.
 type output struct {
-	spillDir string
+	spillDir, chat string
 	// grew has a value after output has been added.
 	grew chan struct{}
 
@@ -31,8 +31,8 @@ type output struct {
 	spill *spill
 }
 
-func newOutput(spillDir string) *output {
-	o := &output{spillDir: spillDir, grew: make(chan struct{}, 1)}
+func newOutput(spillDir, chat string) *output {
+	o := &output{spillDir: spillDir, chat: chat, grew: make(chan struct{}, 1)}
 	o.masker = scan.NewMasker(keeper{o})
 	return o
 }
@@ -65,7 +65,7 @@ func (o keeper) Write(data []byte) (int, error) {
 	if o.spill != nil {
 		o.spill.write(data)
 	} else if len(o.kept) > headBytes+tailBytes {
-		o.spill = newSpill(o.spillDir, o.kept)
+		o.spill = newSpill(o.spillDir, o.chat, o.kept)
 	}
 	if len(o.kept) > headBytes+4*tailBytes {
 		o.kept = append(o.kept[:headBytes], o.kept[len(o.kept)-tailBytes:]...)
@@ -96,7 +96,7 @@ func (o *output) take() string {
 		return asText(kept)
 	}
 	if spill == nil {
-		spill = newSpill(o.spillDir, kept)
+		spill = newSpill(o.spillDir, o.chat, kept)
 	}
 	head, tail := wholeLines(kept[:headSize], kept[len(kept)-tailSize:])
 	note := fmt.Sprintf("%d of %d bytes of %s left out; %s", total-int64(len(head)+len(tail)), total, kind, spill.finish())

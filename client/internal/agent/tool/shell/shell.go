@@ -50,6 +50,7 @@ type Shell struct {
 	mu     sync.Mutex
 	jobs   []job
 	lastID int
+	chat   string
 }
 
 // New starts nothing.
@@ -65,6 +66,13 @@ func (s *Shell) Tools() []tool.Tool {
 		shell.Parameters = withOutsideArgument(shell.Parameters)
 	}
 	return []tool.Tool{shell, tool.Define(specs, "jobs", s.prepareJobs)}
+}
+
+// SetChat names the chat whose commands start from now on, so that their saved output can go when it does.
+func (s *Shell) SetChat(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.chat = id
 }
 
 // JobsStarted counts the commands that have been left running, also those that have ended since.

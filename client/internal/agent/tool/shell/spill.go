@@ -1,11 +1,14 @@
 package shell
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -13,6 +16,19 @@ const (
 	spillBytes = 16 << 20
 	spillFiles = 32
 )
+
+// SpillPrefix starts the name of every file that keeps a long output. The time comes next, then a
+// mark of the chat, and then a random number.
+const SpillPrefix = "output-"
+
+// IsSpillOf reports whether a file with this name keeps an output of the chat.
+func IsSpillOf(name, chat string) bool { return strings.Contains(name, "-"+markOf(chat)+"-") }
+
+// markOf fits in a file's name, whatever id an imported chat has.
+func markOf(chat string) string {
+	sum := sha256.Sum256([]byte(chat))
+	return hex.EncodeToString(sum[:6])
+}
 
 // spill is the file that keeps a long output. Its failure never fails the command.
 type spill struct {
@@ -22,11 +38,12 @@ type spill struct {
 	err     error
 }
 
-func newSpill(dir string, start []byte) *spill {
+func newSpill(dir, chat string, start []byte) *spill {
 	s := &spill{}
 	if s.err = os.MkdirAll(dir, 0o700); s.err == nil {
 		prune(dir)
-		s.file, s.err = os.CreateTemp(dir, "output-"+time.Now().UTC().Format("20060102-150405.000")+"-*.txt")
+		now := time.Now().UTC().Format("20060102-150405.000")
+		s.file, s.err = os.CreateTemp(dir, SpillPrefix+now+"-"+markOf(chat)+"-*.txt")
 	}
 	s.write(start)
 	return s
@@ -34,7 +51,7 @@ func newSpill(dir string, start []byte) *spill {
 
 // prune makes room for one more file. Their names sort by age.
 func prune(dir string) {
-	names, _ := fs.Glob(os.DirFS(dir), "output-*.txt")
+	names, _ := fs.Glob(os.DirFS(dir), SpillPrefix+"*.txt")
 	for _, name := range names[:max(0, len(names)-spillFiles+1)] {
 		_ = os.Remove(filepath.Join(dir, name)) // The next prune tries again.
 	}
