@@ -68,7 +68,7 @@ func diff(ctx context.Context, s *conversation.Session, task string) (string, er
 		chat = ""
 	}
 	policy := s.Gate.Policy()
-	show := func(path string) bool { return policy.Readable(filepath.Join(s.Root, path)) }
+	show := func(path string) bool { return policy.Showable(filepath.Join(s.Root, path)) }
 	review, err := s.Checkpoints.Review(ctx, chat, task, show)
 	if keys := s.TaskKeys(); errors.Is(err, checkpoint.ErrNothingToUndo) && keys != nil {
 		// A fork's tasks are recorded under the chat that it was copied from.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const maxInstructionsSize = 32 << 10
@@ -46,6 +47,9 @@ func instructions(root, configDir string, readable func(abs string) bool, warn f
 			text, err := readInstructions(target)
 			if err != nil {
 				warn(fmt.Sprintf("%s: %v", path, err))
+			}
+			if dir != configDir {
+				text = scan.Mask(text)
 			}
 			if text != "" && !slices.ContainsFunc(files, func(f instructionFile) bool { return f.text == text }) {
 				shown, _ := filepath.Rel(root, path)

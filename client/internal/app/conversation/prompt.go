@@ -11,6 +11,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/app/kit"
 	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 //go:embed system.md
@@ -69,7 +70,7 @@ func BranchIn(message chat.Event) string {
 // Mention tells the model, with the next message, of something that happened between tasks.
 func (s *Session) Mention(text string) {
 	const maxMentions = 10
-	s.mentions = append(s.mentions[max(len(s.mentions)-maxMentions+1, 0):], text)
+	s.mentions = append(s.mentions[max(len(s.mentions)-maxMentions+1, 0):], scan.Mask(text))
 }
 
 // lastContext returns the newest user message's context that fits.

@@ -23,7 +23,9 @@ func (k *Kit) fileTools() []tool.Tool {
 	if err != nil {
 		k.Notify(err.Error())
 	}
-	tools := files.Tools(files.Options{Root: k.Root, DataDir: data, Readable: k.readable, Record: k.RecordEdit})
+	tools := files.Tools(files.Options{
+		Root: k.Root, DataDir: data, Readable: k.readable, Showable: k.showable, Record: k.RecordEdit,
+	})
 	if inside := k.runner.Path(k.Root); inside != k.Root {
 		for i := range tools {
 			tools[i] = takingPathsFrom(inside, tools[i])

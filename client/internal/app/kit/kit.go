@@ -21,6 +21,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/ssh"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // Options is what a kit is made from.
@@ -66,12 +67,18 @@ type Kit struct {
 // New starts nothing.
 func New(options Options) *Kit {
 	k := &Kit{Options: options}
+	// Both carry what skills, add-ons and MCP servers have printed.
+	k.Notify = func(text string) { options.Notify(scan.Mask(text)) }
+	if options.Print != nil {
+		k.Print = func(text, style string) { options.Print(scan.Mask(text), style) }
+	}
 	k.runner = NewRunner(k.Settings, k.Root, func() bool { return k.Gate.Policy().Mode == permission.Bypass }, k.Notify)
 	k.Gate.Change(func(p *permission.Policy) {
 		p.Confined, p.LacksSandbox, p.RootInside = k.runner.confines, k.lacksSandbox, k.runner.Path(k.Root)
 	})
 
 	shellOptions := shell.Options{Runner: k.runner, Root: k.Root, SpillDir: k.runner.spillDir()}
+	shellOptions.ExplainWithheld = k.runner.Host.ExplainWithheld
 	if k.runner.MayConfine() {
 		shellOptions.Outside, shellOptions.Confinement = k.runner.Host, func() shell.Confinement {
 			return shell.Confinement{Active: k.runner.confines(), Offline: !k.runner.network, Home: k.Settings.Paths.Home}
@@ -102,9 +109,12 @@ func (k *Kit) NewChat() {
 }
 
 func (k *Kit) readable(abs string) bool { return k.Gate.Policy().Readable(abs) }
+func (k *Kit) showable(abs string) bool { return k.Gate.Policy().Showable(abs) }
 
 // Reload ends the browser and the processes of skills, add-ons and MCP servers, and forgets which there are.
+// It also takes up a changed sandbox.env.
 func (k *Kit) Reload() {
+	k.runner.Host.Allow(k.Settings.Sandbox.Env)
 	k.closeWeb()
 	if k.hosts != nil {
 		k.hosts.Close()

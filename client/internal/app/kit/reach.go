@@ -34,7 +34,8 @@ func (k *Kit) webTools() ([]tool.Tool, error) {
 		}
 	}
 	k.browser = browser.New(browser.Options{
-		Path: s.Browser.Path, Guard: guard, Root: k.Root, Readable: k.readable, Approve: approve("browser"), AlsoSecret: setup.KeyVariables(),
+		Path: s.Browser.Path, Guard: guard, Root: k.Root, Readable: k.readable, Showable: k.showable,
+		Approve: approve("browser"), AlsoSecret: setup.KeyVariables(),
 	})
 	search := web.Search{Provider: s.WebSearch.Provider, URL: s.WebSearch.URL, Key: func(ctx context.Context) (string, error) {
 		return s.Reveal(ctx, "web_search.api_key", cmp.Or(s.WebSearch.APIKey, os.Getenv("BRAVE_API_KEY")))

@@ -11,6 +11,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/subagent"
 	"github.com/agent-code/agent-code/client/internal/extension/addon"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
 func builtinNames() []string { return tool.BuiltinNames() }
@@ -21,6 +22,7 @@ type Toolbox struct {
 	skills  *skills.Set
 	addons  *addon.Set
 	servers *mcp.Set
+	host    *sandbox.Host
 }
 
 // Toolbox returns the tools as they are now.
@@ -47,7 +49,7 @@ func (k *Kit) Toolbox(ctx context.Context) (*Toolbox, error) {
 }
 
 func (k *Kit) toolbox(offered *skills.Set, own []tool.Tool) *Toolbox {
-	box := &Toolbox{skills: offered, addons: k.Addons(), servers: k.Servers()}
+	box := &Toolbox{skills: offered, addons: k.Addons(), servers: k.Servers(), host: k.runner.Host}
 	box.builtin = box.addons.Replace(slices.Concat(own, k.shell.Tools(), []tool.Tool{box.skills.Tool(), loader.Tool(box.onDemand), plan.Tool()}))
 	for i, t := range box.builtin {
 		box.builtin[i] = k.clearingBytecode(t)
@@ -79,7 +81,7 @@ func (b *Toolbox) Find(_ context.Context, name string) (tool.Tool, bool) {
 	if !found {
 		return t, false
 	}
-	return b.addons.Hooked(t), true
+	return b.addons.Hooked(namingWithheld(t, b.host.ExplainWithheld)), true
 }
 
 func named(tools []tool.Tool, name string) (tool.Tool, bool) {

@@ -65,7 +65,7 @@ func (o *offer) add(name string, t tool.Tool) {
 		if err != nil {
 			result = tool.Result{Text: err.Error(), IsError: true}
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Masked().Text}}, IsError: result.IsError}, nil
 	})
 }
 
@@ -78,6 +78,9 @@ func (o *offer) call(ctx context.Context, t tool.Tool, arguments json.RawMessage
 		t = now
 	}
 	action, err := t.Prepare(ctx, arguments)
+	if err == nil {
+		err = tool.CheckMarkers(arguments, action)
+	}
 	if err == nil {
 		err = o.gate.Permit(ctx, t.Name, action)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/system/secret"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -70,6 +71,9 @@ func readFile(set *skills.Set, name, path string) (string, error) {
 		return "", fmt.Errorf("%s is larger than %d KiB; it is in %s", path, maxFileSize>>10, found.Dir)
 	}
 	data, err := root.ReadFile(path)
+	if secret.FileHolds(workspace.Resolve(found.Dir, path)) {
+		return "", fmt.Errorf("%s may hold secrets, so it is not shown", path)
+	}
 	if !utf8.Valid(data) {
 		return "", fmt.Errorf("%s is not text; it is in %s", path, found.Dir)
 	}

@@ -35,6 +35,9 @@ type Options struct {
 	// Readable says whether a page may load a file of the workspace. It is called from any
 	// goroutine and must not wait for the person. Nil allows every file.
 	Readable func(abs string) bool
+	// Showable is asked too about a file that would be drawn as a page or a frame, since a screenshot
+	// cannot be masked. A script with a token in it still loads. Nil allows every file.
+	Showable func(abs string) bool
 	// Approve asks about a private HOST:PORT that the model named. If it is nil, the answer is no.
 	Approve func(ctx context.Context, hostport string) error
 	// AlsoSecret names variables to keep from Chromium, beyond those that proc.Environ knows.

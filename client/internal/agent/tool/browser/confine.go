@@ -43,7 +43,8 @@ func (s *session) mayLoad(address string, isDocument bool) error {
 	if info, err := os.Stat(path); target.Need.Access != tool.Read || err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	if isDocument && path == s.namedFile || s.options.Readable == nil || s.options.Readable(path) {
+	allows := func(check func(string) bool) bool { return check == nil || check(path) }
+	if isDocument && path == s.namedFile || allows(s.options.Readable) && (!isDocument || allows(s.options.Showable)) {
 		return nil
 	}
 	return fmt.Errorf("%s may hold secrets", path)

@@ -20,7 +20,12 @@ function element(ref) {
 }
 
 const squash = (text) => String(text ?? "").replace(/\s+/g, " ").trim();
-const cut = (text, limit) => (text.length > limit ? text.slice(0, limit).toWellFormed() + "…" : text);
+// A cut takes the whole of a word that may be a token, since a part of one could not be masked.
+const cut = (text, limit) => {
+  if (text.length <= limit) return text;
+  const kept = text.slice(0, limit).replace(/(?<![\w-])[\w-]{16,}$/, (word) => (/\d/.test(word) ? "" : word));
+  return kept.toWellFormed() + "…";
+};
 
 // A form's fields hide its properties of the same name, so these go by the prototypes.
 const is = (node, selector) => Element.prototype.matches.call(node, selector);

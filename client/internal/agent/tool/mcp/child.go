@@ -18,6 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const maxLastLines = 15
@@ -100,7 +101,7 @@ func (c *child) filter(to io.Writer, warn func()) error {
 		if json.Unmarshal(line, &message) != nil || message.JSONRPC == "" {
 			if len(line) > 0 {
 				warn()
-				fmt.Fprintf(&c.printed, "%.200s\n", line)
+				fmt.Fprintf(&c.printed, "%.200s\n", scan.Mask(string(line)))
 			}
 		} else if _, err := fmt.Fprintf(to, "%s\n", line); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/model"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 const maxText, maxImages = 60_000, 8
@@ -49,7 +50,8 @@ func resultOf(answer *sdk.CallToolResult) tool.Result {
 		structured, _ := json.Marshal(answer.StructuredContent)
 		parts = append(parts, string(structured))
 	}
-	if result.Text = strings.Join(parts, "\n"); len(result.Text) > maxText {
+	result.Text = scan.Mask(strings.Join(parts, "\n"))
+	if len(result.Text) > maxText {
 		result.Text = fmt.Sprintf("%s\n[cut: the server gave %d bytes, and the limit is %d]", strings.ToValidUTF8(result.Text[:maxText], ""), len(result.Text), maxText)
 	}
 	if len(result.Images) == 0 {

@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/shared/scan"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -131,7 +132,7 @@ func (s *server) afterFailure(ctx context.Context, l *link, err error) error {
 	}
 	// The SDK uses these two codes also for a message of the server's that it cannot read.
 	if refusal := refusalIn(err); refusal != nil && refusal.Code != jsonrpc.CodeParseError && refusal.Code != jsonrpc.CodeInvalidRequest {
-		return errors.New(skill.Shorten(refusal.Message, 4000))
+		return errors.New(skill.Shorten(scan.Mask(refusal.Message), 4000))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

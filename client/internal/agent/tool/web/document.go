@@ -13,6 +13,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/model"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // document is a download made ready for the model.
@@ -43,7 +44,8 @@ func newDocument(asked string, got download) (*document, error) {
 	case got.cut == "" && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, sniffed):
 		doc.text, doc.images = "[an image]", []model.Image{{MediaType: sniffed, Data: got.body}}
 	case isHTML(kind):
-		title, text, err := Markdown(decode(got.body, got.contentType), got.address)
+		// Markdown's escapes could make a token unrecognisable.
+		title, text, err := Markdown(scan.Mask(decode(got.body, got.contentType)), got.address)
 		if err != nil {
 			return nil, err
 		}

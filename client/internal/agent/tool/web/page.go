@@ -4,13 +4,17 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // PageSize is how many bytes of a long text one result holds.
 const PageSize = 20_000
 
 // Page returns the part of text that starts at the byte offset, and says how to get the next.
+// It masks secrets first, as Brief does, since a part of one is not recognised.
 func Page(text string, offset int) (string, error) {
+	text = scan.Mask(text)
 	if offset < 0 || offset > 0 && offset >= len(text) {
 		return "", fmt.Errorf("offset %d is outside the text, which has %d bytes; start again from 0", offset, len(text))
 	}
@@ -27,7 +31,7 @@ func Page(text string, offset int) (string, error) {
 
 // Brief puts text on one line of about limit bytes at most.
 func Brief(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(scan.Mask(text)), " ")
 	if len(text) <= limit {
 		return text
 	}
