@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/app/kit"
+	"github.com/agent-code/agent-code/client/internal/app/leftovers"
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
@@ -119,6 +120,10 @@ func (a *App) Chats(ctx context.Context) (_ *chat.Store, err error) {
 	if a.chats == nil {
 		if a.chats, err = chat.Open(ctx, a.Settings.Paths.Data); err != nil {
 			return nil, err
+		}
+		store, data := a.chats, a.Settings.Paths.Data
+		store.RemoveFiles = func(ctx context.Context, erased chat.Erased) error {
+			return leftovers.Remove(ctx, store, data, erased)
 		}
 		a.closers = append(a.closers, a.chats.Close)
 	}

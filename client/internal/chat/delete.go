@@ -80,7 +80,7 @@ func prune(ctx context.Context, tx *sql.Tx, chat string, erased *[]Erased) ([]*n
 		if err != nil {
 			return nil, err
 		}
-		*erased = append(*erased, *whole)
+		*erased = append(*erased, whole)
 	}
 	needed := map[ID]bool{}
 	for _, n := range nodes {

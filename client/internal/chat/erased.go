@@ -26,12 +26,12 @@ type Activity struct {
 }
 
 // beforeErasing reads what Erased tells of a chat that is about to go.
-func beforeErasing(ctx context.Context, tx *sql.Tx, chat string) (*Erased, error) {
+func beforeErasing(ctx context.Context, tx *sql.Tx, chat string) (Erased, error) {
 	events, err := selectEvents(ctx, tx, `chat = ? AND kind IN ('user', 'assistant', 'tool') ORDER BY time, clock`, chat)
 	if err != nil {
-		return nil, err
+		return Erased{}, err
 	}
-	erased := &Erased{Chat: chat, Events: events}
+	erased := Erased{Chat: chat, Events: events}
 	err = tx.QueryRow(`SELECT coalesce((SELECT workspace FROM folders WHERE chat = ?), '')`, chat).Scan(&erased.Workspace)
 	return erased, err
 }

@@ -20,31 +20,28 @@ func (s *Store) Chats(ctx context.Context) ([]string, error) {
 	}
 	var chats []string
 	for _, name := range records {
-		chat, err := chatOfRecord(stores, name)
+		header, err := headerOf(stores, name)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if chat != "" {
-			chats = append(chats, chat)
+		if header.Chat != "" {
+			chats = append(chats, header.Chat)
 		}
 	}
 	slices.Sort(chats)
 	return slices.Compact(chats), nil
 }
 
-// chatOfRecord returns "" for a record that is damaged, or was pruned just now.
-func chatOfRecord(stores fs.FS, name string) (string, error) {
+// headerOf returns nothing for a record that is damaged, or was pruned just now.
+func headerOf(stores fs.FS, name string) (header About, err error) {
 	file, err := stores.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return header, nil
 	}
 	if err != nil {
-		return "", err
+		return header, err
 	}
 	defer file.Close()
-	var header struct {
-		Chat string `json:"chat"`
-	}
 	_ = json.NewDecoder(file).Decode(&header)
-	return header.Chat, nil
+	return header, nil
 }

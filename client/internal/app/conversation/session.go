@@ -122,6 +122,7 @@ func (s *Session) Switch(thread *chat.Thread) {
 	s.thread, s.system, s.mentions = thread, "", nil
 	s.Gate.NewChat()
 	s.Kit.NewChat()
+	s.Kit.Shell().SetChat(thread.ID())
 	s.hub.emit(Opened(Snapshot{ChatID: thread.ID(), History: thread.History()}))
 }
 

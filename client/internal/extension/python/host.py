@@ -8,6 +8,7 @@ While a request takes long, "at" messages say which line of the skill it is at.
 
 import json
 import os
+import re
 import sys
 import threading
 import time
@@ -330,7 +331,9 @@ def stream(descriptor: int, mode: str) -> Any:
 def clip(text: str, limit: int, source: str = "the skill") -> str:
     if len(text) <= limit:
         return text
-    return f"{text[:limit]}\n[cut: {source} gave {len(text)} characters, and the limit is {limit}]"
+    # A word that may be a token goes whole, since the agent could not mask a part of one.
+    kept = re.sub(r"(?<![\w-])(?=[\w-]*\d)[\w-]{16,2000}\Z", "", text[:limit], flags=re.ASCII)
+    return f"{kept}\n[cut: {source} gave {len(text)} characters, and the limit is {limit}]"
 
 
 def describe_tool(index: int, schema: object) -> Json:
