@@ -190,6 +190,7 @@ func TestReachAPassphraseIsAskedForAndNeverStored(t *testing.T) {
 	e := s.embed()
 	e.say("/mode auto")
 	e.send(`{"type":"user","text":"/ssh %s"}`, s.target)
+	s.includes(e.respond("yes"), "your SSH keys", s.target)
 	request := e.next("permission_request")
 	s.equal(request.Get("secret").Bool(), true)
 	e.send(`{"type":"permission_response","id":%s,"answer":%q}`, request.Get("id").Raw, leak)

@@ -1,7 +1,7 @@
 // Package doctor checks this machine's set-up.
 //
 // Its report is meant to be pasted into a bug report, so no check may put a secret in it.
-// Only what stops the agent from working at all is a failure; the rest are warnings.
+// In Examine, only what stops the agent from working at all is a failure; the rest are warnings.
 package doctor
 
 import (
@@ -25,9 +25,11 @@ const (
 	OK   Status = "ok"
 	Warn Status = "warn"
 	Fail Status = "fail"
+	// Fixed is a weakness that Security has just mended.
+	Fixed Status = "fixed"
 )
 
-// Check is one finding. Fix is set unless it is OK.
+// Check is one finding. Fix is set unless it is OK or Fixed.
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`

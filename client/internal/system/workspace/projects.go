@@ -38,6 +38,9 @@ func (p Projects) Get(dir string) (Project, error) {
 	return all[dir], err
 }
 
+// All returns the decisions about every folder.
+func (p Projects) All() (map[string]Project, error) { return p.file.Read() }
+
 // Update changes the decisions about dir.
 func (p Projects) Update(ctx context.Context, dir string, change func(*Project)) error {
 	return p.file.Update(ctx, func(all *map[string]Project) error {

@@ -14,15 +14,26 @@ import (
 
 func (c *cli) doctorCommand() *cobra.Command {
 	var output string
+	var security, fix bool
 	command := &cobra.Command{Use: "doctor", Short: "Check this machine's set-up, and say how to mend it", Args: cobra.NoArgs}
 	command.Flags().StringVar(&output, "output", "", "also write the report, which holds no secret, to this `file`")
+	command.Flags().BoolVar(&security, "security", false, "report what weakens this machine instead")
+	command.Flags().BoolVar(&fix, "fix", false, "with --security, mend what can be mended without loss")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		if fix && !security {
+			return usagef("--fix goes with --security")
+		}
 		// Broken settings are one of the things to report.
 		a, broken := c.load()
 		if broken == nil {
 			defer a.Close()
 		}
-		report := doctor.Examine(command.Context(), c.version, a, broken)
+		var report doctor.Report
+		if security {
+			report = doctor.Security(command.Context(), c.version, a, broken, fix)
+		} else {
+			report = doctor.Examine(command.Context(), c.version, a, broken)
+		}
 		data := []byte(terminal.Safe(reportText(report)))
 		if c.json {
 			if data, err = terminal.Encode(report, true); err != nil {
