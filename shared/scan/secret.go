@@ -122,7 +122,12 @@ func newSecrets() *secrets {
 // finding, one may also follow a colour code or a %3D, as it does in a program's output.
 func (s *secrets) next(text string, from, to int) int {
 	for i, end := from, min(to, len(text)-1); i < end; i++ {
-		if s.opens[pairAt(text, i)] && (startsWord(text, i) || followsEscape(text, i)) {
+		if !s.opens[pairAt(text, i)] {
+			continue
+		}
+		// Output is full of lines of dashes, which this spares a closer look.
+		inRule := text[i] == '-' && i+len(keyDashes) < len(text) && text[i+len(keyDashes)] == '-'
+		if !inRule && (startsWord(text, i) || followsEscape(text, i)) {
 			return i
 		}
 	}

@@ -19,7 +19,8 @@ func looksSecret(name, value string) bool {
 // passwordPattern finds the password in a URL, in the connection strings of MySQL, Oracle, ODBC,
 // PostgreSQL and Azure, in a Java option, and in a list of HTTP headers.
 var passwordPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)://[^/\s:@]*:[^\s@]*[^\s@/]@|^[\w.-]+:[^\s@]+@(tcp\(|unix\(|/|[\w.-]+:\d)|` +
+	return regexp.MustCompile(`(?i)://[^/\s:@]*:([^\s@/]+|[^\s@\d][^\s@]*)@|` +
+		`^[\w.-]+:[^\s@/]+@(tcp\(|unix\(|/|[\w.-]+:\d{1,5}(/|$))|` +
 		`:thin:\w+/\S+@|authorization[=:]\s*\S|` +
 		`(password|;\s*pwd|accountkey|accesskey|[?&](sig|token|secret)|api[-_]?key|access_token)=[^\s;&]`)
 })
@@ -32,7 +33,9 @@ func hasSecretName(name, value string) bool {
 	case isAmong(name, "BW_SESSION DIRENV_DIFF __MISE_DIFF") || strings.HasPrefix(name, "OP_SESSION_"):
 		// Password managers' sessions, and encoded copies of the variables that a folder has set.
 		return true
-	case isAmong(name, "GPG_KEY STARSHIP_SESSION_KEY") || describesSecret(words[len(words)-1]):
+	case isAmong(name, "GPG_KEY CACHE_KEY STARSHIP_SESSION_KEY") || strings.HasPrefix(name, "GIT_CONFIG_KEY_"):
+		return false
+	case describesSecret(words[len(words)-1]):
 		return false
 	}
 	last := words[len(words)-1]
@@ -51,12 +54,12 @@ func isSecretWord(word string) bool {
 // describesSecret reports whether a name that ends in word says where a secret is or how it is used.
 func describesSecret(word string) bool {
 	return isAmong(word, `FILE PATH DIR HOME SOCK ENDPOINT COMMAND CMD HELPER PROVIDER BACKEND STORE NAME TYPE
-		TIMEOUT TTL LIMIT LENGTH SIZE COUNT PREFIX`)
+		TIMEOUT TTL LIMIT LENGTH SIZE COUNT PREFIX MODE`)
 }
 
-// qualifiesOrdinaryKey knows the keys of maps and keyboards, and public ones. GIT_CONFIG_KEY_0 is one.
+// qualifiesOrdinaryKey knows the keys of tables and keyboards, and public ones.
 func qualifiesOrdinaryKey(word string) bool {
-	return isAmong(word, "PUBLIC PUBLISHABLE CACHE SORT PARTITION CONFIG BINDINGS MODE CHECKING")
+	return isAmong(word, "PUBLIC PUBLISHABLE SORT PARTITION BINDINGS CHECKING")
 }
 
 func isAmong(word, list string) bool {

@@ -23,6 +23,8 @@ import (
 func Run(t *testing.T, open func(t *testing.T, workspace string) sandbox.Runner) {
 	t.Setenv("SOME_PROVIDER_API_KEY", "secret-key")
 	t.Setenv("AGENT_CODE_TOKEN", "secret-token")
+	t.Setenv("DB_PASS", "secret-password")
+	t.Setenv("DATABASE_URL", "postgres://app:secret-password@db/app")
 	for name, test := range map[string]func(fixture){
 		"output and status": output,
 		"merged output":     merged,
@@ -131,7 +133,7 @@ func input(f fixture) {
 
 func environment(f fixture) {
 	f.expect(sandbox.Spec{
-		Script: `echo "[$SOME_PROVIDER_API_KEY][$AGENT_CODE_TOKEN][$AGENT_CODE_SKILL_CONFIG]"`,
+		Script: `echo "[$SOME_PROVIDER_API_KEY][$AGENT_CODE_TOKEN$DB_PASS$DATABASE_URL][$AGENT_CODE_SKILL_CONFIG]"`,
 		Env:    []string{"AGENT_CODE_SKILL_CONFIG=a b"},
 	}, "[][][a b]\n")
 }
