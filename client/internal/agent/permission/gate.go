@@ -23,6 +23,8 @@ type Gate struct {
 	mu      sync.Mutex
 	policy  Policy
 	forChat []Rule
+	// searching is the policy for the calls that were judged last. It is made when one of them first needs it.
+	searching *Policy
 }
 
 // Change alters the policy, also while a task runs.
@@ -30,27 +32,52 @@ func (g *Gate) Change(change func(*Policy)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	change(&g.policy)
+	g.searching = nil
 }
 
 // Policy returns the policy in force, with the answers given in this chat.
 func (g *Gate) Policy() Policy {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.inForce()
+}
+
+// inForce needs the lock.
+func (g *Gate) inForce() Policy {
 	policy := g.policy
 	policy.Allow = slices.Concat(policy.Allow, g.forChat)
 	return policy
+}
+
+// Readable is Policy.Readable for a call that has just been judged, and asks about many files.
+func (g *Gate) Readable(abs string) bool {
+	g.mu.Lock()
+	if g.searching == nil {
+		g.searching = new(g.inForce().withLinksResolved())
+	}
+	policy := g.searching
+	g.mu.Unlock()
+	return policy.Readable(abs)
+}
+
+// forNewCall returns the policy, and forgets where links led, since an earlier call may have changed them.
+func (g *Gate) forNewCall() Policy {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.searching = nil
+	return g.inForce()
 }
 
 // NewChat forgets the answers that held for one chat.
 func (g *Gate) NewChat() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.forChat = nil
+	g.forChat, g.searching = nil, nil
 }
 
 // Harmless reports whether the action is allowed unasked and changes nothing.
 func (g *Gate) Harmless(name string, action tool.Action) bool {
-	decision := g.Policy().Decide(name, action.Needs)
+	decision := g.forNewCall().Decide(name, action.Needs)
 	return decision.Verdict == Allowed && !decision.Changes
 }
 
@@ -78,7 +105,7 @@ func (g *Gate) Permit(ctx context.Context, name string, action tool.Action) erro
 
 // PermitIn is Permit in another mode than the chat's.
 func (g *Gate) PermitIn(ctx context.Context, mode Mode, name string, action tool.Action) error {
-	policy := g.Policy()
+	policy := g.forNewCall()
 	policy.Mode = mode
 	decision := policy.Decide(name, action.Needs)
 	switch decision.Verdict {
@@ -129,7 +156,7 @@ func (g *Gate) obey(ctx context.Context, answer ask.Answer, rules []Rule) error 
 	case ask.Chat:
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.forChat = append(g.forChat, rules...)
+		g.forChat, g.searching = append(g.forChat, rules...), nil
 	case ask.Always:
 		g.Change(func(p *Policy) { p.Allow = slices.Concat(p.Allow, rules) })
 		if err := g.Remember(ctx, texts(rules)); err != nil {

@@ -31,7 +31,7 @@ var nameFinders = []*regexp.Regexp{
 // known to be a path: as a plain word for an unknown program, in a variable, or in a script.
 // Only a file that exists counts, so that "npm run build" passes a rule for the folder build.
 func (p Policy) mentions(line string, commands []shellline.Command) Decision {
-	if !slices.ContainsFunc(p.Deny, func(r Rule) bool { return r.tool == "read" }) {
+	if !p.deniesAnyRead() {
 		return Decision{}
 	}
 	var names []string

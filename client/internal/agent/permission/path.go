@@ -1,8 +1,10 @@
 package permission
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -61,38 +63,99 @@ func (r Rule) matchesPath(kind, root, abs string, wide bool) bool {
 }
 
 func (r Rule) covers(root, abs string, wide bool) bool {
-	fold := norm.NFC.String
-	if wide {
-		fold = func(text string) string { return norm.NFC.String(strings.ToLower(text)) }
+	if r.resolved != nil && wide {
+		return r.resolved.covers(abs)
 	}
-	covers := func(pattern, name string) bool {
-		pattern, name = fold(path.Clean(pattern)), fold(filepath.ToSlash(name))
-		return pattern == "." || doublestar.MatchUnvalidated(pattern, name) ||
-			doublestar.MatchUnvalidated(pattern+"/**", name)
+	return resolveGlob(r.pattern, root, wide).covers(abs)
+}
+
+// withLinksResolved returns the policy with its deny rules' links followed once, as they lead now.
+// That makes it quick to ask about many files.
+func (p Policy) withLinksResolved() Policy {
+	p.Deny = slices.Clone(p.Deny)
+	for i, rule := range p.Deny {
+		if rule.tool == "read" {
+			p.Deny[i].resolved = resolveGlob(rule.pattern, p.Root, true)
+		}
+	}
+	return p
+}
+
+// glob is a path pattern that no longer depends on the file system. All its texts are folded.
+type glob struct {
+	wide   bool
+	root   string
+	places []place
+	// outside, if set, is a pattern for the whole path of what is not in root.
+	outside string
+}
+
+// place is a pattern for what lies in a folder.
+type place struct{ folder, pattern string }
+
+func resolveGlob(pattern, root string, wide bool) *glob {
+	g := &glob{wide: wide}
+	g.root = g.asFolder(root)
+	if pattern == "" && wide {
+		g.outside = "."
 	}
 	// Targets have their links resolved, so the pattern's fixed part must too.
-	coversResolved := func(pattern string) bool {
+	addResolved := func(pattern string) {
 		base, rest := doublestar.SplitPattern(pattern)
-		name, below := workspace.Within(fold(workspace.Resolve(root, base+"/")), fold(abs))
-		return below && covers(rest, name)
+		g.add(workspace.Resolve(root, base+"/"), rest)
 	}
-
-	pattern := r.pattern
-	name, inside := workspace.Within(root, abs)
-	switch {
-	case pattern == "":
-		return inside || wide
-	case wide && coversResolved(pattern+"/"):
-		return true
-	case isAnchoredOutside(pattern):
-		return coversResolved(pattern)
-	case isBareName(pattern):
+	if pattern != "" && wide {
+		addResolved(pattern + "/")
+	}
+	if isAnchoredOutside(pattern) {
+		addResolved(pattern)
+		return g
+	}
+	if isBareName(pattern) {
 		pattern = "**/" + pattern
 	}
-	if inside {
-		return covers(pattern, name)
+	g.add(root, pattern)
+	if wide && strings.HasPrefix(pattern, "**/") {
+		g.outside = g.fold(path.Clean(pattern))
 	}
-	return wide && strings.HasPrefix(pattern, "**/") && covers(pattern, strings.TrimPrefix(filepath.ToSlash(abs), "/"))
+	return g
+}
+
+func (g *glob) add(folder, pattern string) {
+	found := place{g.asFolder(folder), g.fold(path.Clean(pattern))}
+	if !slices.Contains(g.places, found) {
+		g.places = append(g.places, found)
+	}
+}
+
+func (g *glob) fold(text string) string {
+	// Windows ignores letter case in every name.
+	if g.wide || runtime.GOOS == "windows" {
+		text = strings.ToLower(text)
+	}
+	return norm.NFC.String(text)
+}
+
+// asFolder ends a path in a slash, so that it is a prefix of exactly what it holds.
+func (g *glob) asFolder(abs string) string {
+	return strings.TrimSuffix(g.fold(filepath.ToSlash(abs)), "/") + "/"
+}
+
+func (g *glob) covers(abs string) bool {
+	target := g.asFolder(abs)
+	for _, place := range g.places {
+		below, holds := strings.CutPrefix(target, place.folder)
+		if holds && matchesOrHolds(place.pattern, below) {
+			return true
+		}
+	}
+	return g.outside != "" && !strings.HasPrefix(target, g.root) && matchesOrHolds(g.outside, strings.TrimPrefix(target, "/"))
+}
+
+// matchesOrHolds reports whether the pattern matches name, or a folder above it.
+func matchesOrHolds(pattern, name string) bool {
+	name = cmp.Or(strings.TrimSuffix(name, "/"), ".")
+	return pattern == "." || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
 // isAnchoredOutside reports whether a pattern starts anywhere but in the workspace.

@@ -14,6 +14,8 @@ type Rule struct {
 	tool, pattern string
 	// source is nil for an allow rule that stands as it was written.
 	source *source
+	// resolved may be set for a deny rule on paths, to save looking at the file system again.
+	resolved *glob
 }
 
 // source is what a Rule is a reading of.

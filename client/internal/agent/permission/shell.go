@@ -23,7 +23,7 @@ func (p Policy) shell(line string) Decision {
 	if refusal := p.unparsed(err); refusal.Verdict == Denied {
 		return refusal
 	}
-	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands))
+	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands)).and(p.diffs(commands))
 	decision.Changes = err != nil
 	for _, command := range commands {
 		decision = decision.and(p.program(command))
@@ -201,6 +201,7 @@ func (p Policy) search(dir string) Decision {
 		return decision
 	}
 	visited := 0
+	p = p.withLinksResolved()
 	// A path that is no folder has been judged already.
 	_ = workspace.WalkAll(context.Background(), dir, ".", func(entry workspace.Entry) error {
 		abs := filepath.Join(dir, filepath.FromSlash(entry.Path))

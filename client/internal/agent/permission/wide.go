@@ -25,7 +25,7 @@ func (r Rule) Breadth(root string) string {
 		return r.pathBreadth(root)
 	}
 	switch {
-	case r.matchesHost(anything+".com"), r.names("web_fetch"), r.names("browser"):
+	case r.matchesHost(anything + ".com"), r.names("web_fetch"), r.names("browser"):
 		return "requests to any host, which can carry data out"
 	case r.matchesPrivate(anything + ":1"):
 		return "requests to every address on this machine and its network"

@@ -108,7 +108,7 @@ func (k *Kit) NewChat() {
 	k.closeWeb()
 }
 
-func (k *Kit) readable(abs string) bool { return k.Gate.Policy().Readable(abs) }
+func (k *Kit) readable(abs string) bool { return k.Gate.Readable(abs) }
 func (k *Kit) showable(abs string) bool { return k.Gate.Policy().Showable(abs) }
 
 // Reload ends the browser and the processes of skills, add-ons and MCP servers, and forgets which there are.

@@ -17,11 +17,36 @@ func git(args []word) usage {
 	u := gitCommand(p.operands[0].text, p.operands[1:])
 	u.readOnly = u.readOnly && understood && p.operands[0].fixed()
 	u.notPaths = slices.Concat(u.notPaths, p.values)
+	u.printsDiff = printsDiff(p.operands[0].text, p.operands[1:])
+	// A pathspec that starts with a colon may exclude, and so narrow nothing down.
+	if u.printsDiff && !slices.ContainsFunc(p.operands, func(w word) bool { return strings.HasPrefix(w.text, ":") }) {
+		u.pathspecs = u.paths
+	}
 	if len(p.files) == 1 && p.has("-C") {
 		u.folder, u.notPaths = &p.files[0], append(u.notPaths, p.files[0])
 	}
 	u.dynamic = u.dynamic || len(p.files) > 1
 	return u
+}
+
+// printsDiff reports whether a git command prints the lines that changed.
+func printsDiff(name string, args []word) bool {
+	has := func(flags string) bool {
+		return slices.ContainsFunc(args, func(w word) bool {
+			flag, _, _ := strings.Cut(w.text, "=")
+			return oneOf(strings.TrimRight(flag, "0123456789"), flags)
+		})
+	}
+	patch := has("-p -u -U --patch --unified --patch-with-stat --patch-with-raw --word-diff --color-words --cc")
+	switch name {
+	case "diff", "show":
+		return patch || !has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --summary --quiet --raw")
+	case "log", "stash", "reflog", "diff-tree":
+		return patch
+	case "status":
+		return has("-v -vv --verbose")
+	}
+	return false
 }
 
 func gitCommand(name string, args []word) usage {

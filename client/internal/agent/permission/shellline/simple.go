@@ -103,6 +103,10 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 	for _, w := range u.searches {
 		a.record(c, w, at, append(lists, &c.Searches)...)
 	}
+	c.PrintsDiff = u.printsDiff
+	for _, w := range u.pathspecs {
+		a.record(c, w, at, &c.Pathspecs)
+	}
 	if !u.readOnly && !u.complete {
 		for _, w := range likelyPaths(args, u.notPaths) {
 			a.record(c, w, at, lists...)
