@@ -161,3 +161,26 @@ func TestGuardsJudgeACommandInStreamedText(t *testing.T) {
 	e.next("result")
 	c.equal([]bool{c.has("refused"), c.has("allowed"), c.has("vouched")}, "[false true true]")
 }
+
+func TestGuardsKeepWhatThePersonLooksAtFromTheModel(t *testing.T) {
+	c := newCoder(t, modelSays("done"))
+	c.configure(map[string]any{"permissions": map[string]any{"deny": []string{"read(pay.txt)"}}})
+	c.Write("src/pay.txt", "salary\n")
+	c.Write("src/open.txt", "public\n")
+	c.Write(".env", "A=hunter2\n")
+	e := c.embed()
+	c.includes([]string{e.say("!cat .env"), e.say("!grep -r sal src")}, "hunter2", "salary")
+	e.say("!cd src")
+	c.includes([]string{e.say("!cat pay.txt"), e.say("!cat open.txt")}, "salary", "public")
+	e.say("go")
+	c.includes(c.sent().Messages, "cat pay.txt", "withheld", "public")
+	c.excludes(c.sent().Messages, "hunter2", "salary")
+}
+
+func TestGuardsOfASecondLaunchAreNotDropped(t *testing.T) {
+	c := newCoder(t)
+	c.Serve("--deny", "read(a)")
+	c.Run("gui", "--no-open", "--deny", "read(a)").Want(t, 0, "open already")
+	c.Run("gui", "--no-open", "--deny", "read(b)").Want(t, 1, "without --deny read(b)")
+	c.Run("gui", "--no-open", "--permission-mode", "plan").Want(t, 1, "without --permission-mode plan")
+}

@@ -170,7 +170,7 @@ func (f ClaudeFile) places(spelling string) []string {
 	places := []string{pattern}
 	folder, isFolder := strings.CutSuffix(pattern, "/**")
 	if isFolder && isBareName(folder) && folder != ".." {
-		places = append(places, "**/"+pattern)
+		places = append(places, "./**/"+pattern)
 	}
 	if f.OfProject {
 		fromTop := places[len(places)-1]

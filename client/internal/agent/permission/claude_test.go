@@ -25,7 +25,7 @@ func TestClaudeCodesRulesKeepTheirMeaning(t *testing.T) {
 		{"project", "Read(//etc/**)", "read /etc/hosts", "read etc/hosts"},
 		{"project", "Read(" + home + "/notes)", "read ~/notes/todo.txt", "read main.go"},
 		{"project", "Read(~/.aws/**)", "read ~/.aws/credentials", "read .aws/credentials"},
-		{"project", "Edit(secrets/**)", "write secrets/a;write src/secrets/a", "read secrets/a"},
+		{"project", "Edit(secrets/**)", "write secrets/a;write src/secrets/a", "read secrets/a;write /secrets/a"},
 		{"project", "Edit(src/gen/**)", "write src/gen/a", "write x/src/gen/a"},
 		{"project", "Write(a);MultiEdit(b);Grep(c)", "write a;write b;read c", "read a"},
 		{"project", "Read(a[1.txt)", "read a[1.txt", "read a1.txt"},

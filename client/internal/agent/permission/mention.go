@@ -68,3 +68,23 @@ func (p Policy) Denies(abs string) bool {
 	_, denied := p.denies("read", abs)
 	return denied
 }
+
+// Reveals reports whether a line's output may show a file that is denied, or guarded from reading.
+func (p Policy) Reveals(line string) bool {
+	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
+	for _, command := range commands {
+		for _, written := range command.Reads {
+			for _, abs := range p.expand(command, written) {
+				if !p.Showable(abs) || slices.Contains(command.Searches, written) && p.holdsDenied(abs) {
+					return true
+				}
+			}
+		}
+	}
+	return p.mentions(line, commands).and(p.diffs(commands)).Verdict == Denied
+}
+
+func (p Policy) holdsDenied(dir string) bool {
+	p.Mode = Bypass // That leaves only the deny rules.
+	return p.search(dir).Verdict == Denied
+}

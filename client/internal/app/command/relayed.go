@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/app/conversation"
@@ -110,16 +108,7 @@ func checkOpen(ctx context.Context, s *conversation.Session, name string) error 
 
 // checkShell judges a line after "!" as it would a command of the model's.
 func checkShell(ctx context.Context, s *conversation.Session, script string) error {
-	line := strings.TrimSpace(script)
-	// The gate takes a line to start in the workspace's root.
-	if below, _ := workspace.Within(s.Root, s.Dir); below != "." && line != "" {
-		folder, err := syntax.Quote("./"+filepath.ToSlash(below), syntax.LangBash)
-		if err != nil {
-			return err
-		}
-		line = "cd " + folder + " && " + line
-	}
-	return permit(ctx, s, s.Gate.Policy().Mode, "shell", tool.Need{Access: tool.Shell, Target: line})
+	return permit(ctx, s, s.Gate.Policy().Mode, "shell", tool.Need{Access: tool.Shell, Target: fromRoot(s, script)})
 }
 
 // checkCode judges a command of a skill or an add-on. The person has installed it to be called by

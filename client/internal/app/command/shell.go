@@ -27,7 +27,7 @@ func runMarked(ctx context.Context, s *conversation.Session, input conversation.
 	return runShell(ctx, s, script)
 }
 
-// runShell runs the person's own command where the agent's run, and lets the model see it too.
+// runShell runs the person's own command where the agent's run, and lets the model see what it may.
 func runShell(ctx context.Context, s *conversation.Session, script string) conversation.Result {
 	if strings.TrimSpace(script) == "" {
 		return conversation.Result{Err: errors.New("give the command after the !, as in !ls")}
@@ -48,11 +48,26 @@ func runShell(ctx context.Context, s *conversation.Session, script string) conve
 	if s.Dir != s.Root {
 		where = " in " + relativeDir(s)
 	}
-	s.Mention(fmt.Sprintf("The person ran `%s`%s:\n%s", script, where, result.Text))
+	told := result.Text
+	if s.Gate.Policy().Reveals(fromRoot(s, script)) {
+		told = "[The output is withheld: the command reads a file that you may not.]"
+		s.Notify("The model is not shown this output, because the command reads a denied or guarded file.")
+	}
+	s.Mention(fmt.Sprintf("The person ran `%s`%s:\n%s", script, where, told))
 	if result.IsError {
 		err = errors.New("the command failed")
 	}
 	return conversation.Result{Text: result.Text, Err: err}
+}
+
+// fromRoot spells a line of the person's as the gate takes lines: starting in the workspace's root.
+func fromRoot(s *conversation.Session, script string) string {
+	line := strings.TrimSpace(script)
+	below, _ := workspace.Within(s.Root, s.Dir)
+	if below == "." || line == "" {
+		return line
+	}
+	return "cd './" + strings.ReplaceAll(filepath.ToSlash(below), "'", `'\''`) + "' && " + line
 }
 
 // runGuessed runs a line that was typed without its "!". One that may change something is confirmed

@@ -56,7 +56,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer listener.Close()
 	s := &server{guard: newGuard("http://" + listener.Addr().String()), local: !options.NoOpen, visits: make(chan int)}
-	self := &instance{dir: filepath.Join(options.DataDir, "windows"), record: record{recordVersion, s.origin, s.credential}}
+	self := &instance{dir: filepath.Join(options.DataDir, "windows")}
+	self.record = record{recordVersion, s.origin, s.credential, limitsOf(options.Desk)}
 	defer self.release()
 	switch address, err := self.claimOrJoin(ctx, options.Root, options.Desk.Start); {
 	case err != nil:

@@ -33,6 +33,8 @@ type record struct {
 	Version    int    `json:"version"`
 	Origin     string `json:"origin"`
 	Credential string `json:"credential"`
+	// Limits are the flags that restrict its agent.
+	Limits []string `json:"limits,omitempty"`
 }
 
 // instance holds a workspace's lock, which the system releases however the process ends.
@@ -81,14 +83,16 @@ func (i *instance) claimOrJoin(ctx context.Context, root string, start page.Name
 		if err := i.claim(root); !errors.Is(err, errTaken) {
 			return "", err
 		}
-		if address, err = askForLaunch(ctx, i.path(root), start); err == nil || errors.Is(err, errNewer) || ctx.Err() != nil {
+		address, err = i.askForLaunch(ctx, i.path(root), start)
+		_, unmet := errors.AsType[unmetLimitError](err)
+		if err == nil || unmet || errors.Is(err, errNewer) || ctx.Err() != nil {
 			return address, err
 		}
 	}
 	return "", fmt.Errorf("another process has this workspace's window and does not answer: %w\nTry again, or end that process.", err)
 }
 
-func askForLaunch(ctx context.Context, path string, start page.Name) (address string, err error) {
+func (i *instance) askForLaunch(ctx context.Context, path string, start page.Name) (address string, err error) {
 	var running record
 	data, err := os.ReadFile(path)
 	if err == nil {
@@ -99,6 +103,9 @@ func askForLaunch(ctx context.Context, path string, start page.Name) (address st
 	}
 	if running.Version > recordVersion {
 		return "", errNewer
+	}
+	if err := checkLimits(i.Limits, running.Limits); err != nil {
+		return "", err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, running.Origin+"/api/launch?page="+string(start), nil)
 	if err != nil {
