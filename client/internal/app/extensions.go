@@ -25,15 +25,13 @@ func (a *App) tools() *kit.Kit {
 	return a.kit
 }
 
-// SkillName is the name that a skill's settings go by. One that is not here may have them too, with a warning.
-func (a *App) SkillName(name string) string {
-	for _, found := range a.FindSkills() {
-		if found.Is(name) {
-			return found.Name
-		}
+// Skill is the one whose settings the person means by name. A name that no skill has may have them too, with a warning.
+func (a *App) Skill(ctx context.Context, name string) setup.Skill {
+	named := a.Settings.SkillCalled(ctx, name)
+	if named.Origin == "" {
+		a.Warn(fmt.Sprintf("no skill here has a folder called %q", name))
 	}
-	a.Warn(fmt.Sprintf("no skill here has a folder called %q", name))
-	return name
+	return named
 }
 
 // AddonFolder is the add-ons on this machine.

@@ -65,7 +65,7 @@ func (a *App) InstallBundled(ctx context.Context, names []string) ([]Bundled, er
 	all = slices.DeleteFunc(all, func(b Bundled) bool { return len(names) > 0 && !is(b, names...) })
 	for i := range all {
 		bundled := &all[i]
-		if bundled.State, err = a.Library.Copy(ctx, bundled.Name, bundled.files); err != nil {
+		if bundled.State, err = a.Library.Copy(ctx, bundled.Name, bundled.files, library.FromBundle); err != nil {
 			return nil, err
 		}
 		if bundled.State == library.Absent {

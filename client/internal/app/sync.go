@@ -16,6 +16,10 @@ import (
 // Syncer syncs with the person's own registry. A --registry flag counts only if followFlag is
 // set: one install from elsewhere must not move the chats there.
 func (a *App) Syncer(ctx context.Context, followFlag bool) (*syncing.Syncer, error) {
+	// A sync installs and removes skills.
+	if a.Library.Frozen != nil {
+		return nil, a.Library.Frozen
+	}
 	chats, err := a.Chats(ctx)
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (r *Runner) Container() *podman.Runner {
 	}
 	return podman.New(podman.Options{
 		Root: r.root, Home: s.Paths.Home, Image: s.Sandbox.Image, Runtime: s.Sandbox.Runtime, Network: r.network,
-		Readable: r.readable(), Hidden: r.hidden(), DataDir: r.skillDataDir(),
+		Readable: r.readable(), Hidden: r.hidden(), DataDir: s.SkillDataDir(), Data: s.SkillDataHere,
 	})
 }
 
@@ -82,8 +82,6 @@ func (r *Runner) Container() *podman.Runner {
 func (r *Runner) spillDir() string {
 	return workspace.Resolve(r.root, filepath.Join(r.settings.Paths.Data, "output", workspace.Key(r.root)))
 }
-
-func (r *Runner) skillDataDir() string { return filepath.Join(r.settings.Paths.Data, "skill-data") }
 
 func (r *Runner) hidden() []string { return []string{r.settings.Paths.Config, r.settings.Paths.Data} }
 

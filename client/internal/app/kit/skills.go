@@ -2,23 +2,18 @@ package kit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
-	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/lockfile"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
-	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/secret"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/skill"
 )
@@ -36,17 +31,21 @@ func (k *Kit) Skills() *skills.Set {
 	data := k.Settings.Paths.Data
 	k.hosts = python.NewHosts(python.Options{
 		Runner: k.runner, Python: k.Settings.Python, Workspace: k.Root,
-		CacheDir: filepath.Join(data, "cache", "exports"), DataDir: k.runner.skillDataDir(), Agree: agreement(k.Asker),
+		CacheDir: filepath.Join(data, "cache", "exports"), DataDir: k.Settings.SkillDataDir(), Agree: agreement(k.Asker),
 		// A skill may start a Python of its own.
 		Starting: func(s python.Skill) error { return k.clearBytecode(k.skillCalled(s.Name)) },
 		Confined: k.runner.confines, Settings: func(name string) string {
-			values, _ := k.Settings.OfSkill(name) // A call reports settings that are malformed.
-			return fmt.Sprint(values)
+			own := k.Settings.SkillOf(context.Background(), k.skillCalled(name))
+			values, _ := k.Settings.OfSkill(own) // A call reports settings that are malformed.
+			return fmt.Sprint(string(own.Origin), values)
 		},
 	})
 	options := skills.Options{
 		Changes: k.reportChanges, Hosts: k.hosts, Reserved: append(builtinNames(), k.Addons().ToolNames()...), Path: k.runner.Path,
-		Config: k.skillConfig(), PermitImport: k.permitImport, Permit: k.Gate.Permit,
+		Hosted: k.hosting(), PermitImport: k.permitImport, Permit: k.Gate.Permit,
+		Origin: func(ctx context.Context, found library.Found) string {
+			return string(k.Settings.SkillOf(ctx, found).Origin)
+		},
 		ClearBytecode: k.clearBytecode, Began: func(name string) { k.began.Store(name, true) },
 	}
 	if !k.Core {
@@ -81,49 +80,13 @@ func (k *Kit) started(name string) bool {
 }
 
 // permitImport takes a rule that allows one of a skill's tools as allowing the import that it needs.
-func (k *Kit) permitImport(ctx context.Context, name string, tools []string) error {
-	action := tool.Action{Title: "Importing its skill.py shows which tools it has.", Needs: []tool.Need{{Access: tool.Code, Target: name}}}
+func (k *Kit) permitImport(ctx context.Context, need tool.Need, tools []string) error {
+	action := tool.Action{Title: "Importing its skill.py shows which tools it has.", Needs: []tool.Need{need}}
 	policy := k.Gate.Policy()
 	if slices.ContainsFunc(tools, func(t string) bool { return policy.Decide(t, action.Needs).Verdict == permission.Allowed }) {
 		return nil
 	}
 	return k.Gate.Permit(ctx, "skill", action)
-}
-
-// skillConfig remembers what it has revealed, because a keyring is too slow to ask at every call.
-func (k *Kit) skillConfig() func(context.Context, library.Found) (json.RawMessage, error) {
-	var revealed sync.Map
-	return func(ctx context.Context, found library.Found) (json.RawMessage, error) {
-		values, err := k.Settings.OfSkill(found.Name)
-		if err != nil {
-			return nil, err
-		}
-		for key, value := range values {
-			if ref, _ := value.(string); secret.IsRef(ref) {
-				if values[key], _ = revealed.Load(ref); values[key] == nil {
-					if values[key], err = k.Settings.Reveal(ctx, setup.SkillKey(found.Name, key), ref); err != nil {
-						return nil, err
-					}
-					revealed.Store(ref, values[key])
-				}
-			}
-		}
-		return json.Marshal(values)
-	}
-}
-
-// Console is what the commands of the named skill can do besides running.
-func (k *Kit) Console(name string) python.Console {
-	return python.Console{
-		Log: k.Print,
-		AskSecret: func(ctx context.Context, prompt string) (string, error) {
-			typed, err := k.Asker.Ask(ctx, ask.Question{Text: fmt.Sprintf("The skill %s asks: %s", name, prompt), Secret: true})
-			return config.CleanKey(string(typed)), err
-		},
-		Save: func(ctx context.Context, values, secrets map[string]string) error {
-			return k.Settings.SetOfSkill(ctx, name, values, secrets)
-		},
-	}
 }
 
 func agreement(asker ask.Asker) func(context.Context, string, []string) error {

@@ -152,7 +152,7 @@ func (s *Shelf) InstallFolder(ctx context.Context, path string, options InstallO
 		if len(p.Findings) > 0 && s.Show != nil {
 			s.Show(describeFindings(p.Path, p.Findings))
 		}
-		request := library.Request{Name: cmp.Or(options.As, p.info.Name), Agents: options.Agents}
+		request := library.Request{Name: cmp.Or(options.As, p.info.Name), Agents: options.Agents, From: found.Path}
 		return despiteEdits(ctx, s.Asker, p.Path, request, func(r library.Request) (library.Outcome, error) {
 			return s.Library.InstallFolder(ctx, found.FS, p.info.Version, r)
 		})

@@ -44,6 +44,12 @@ func Verify(ctx context.Context, dataDir string, skills []library.Installed) ([]
 	return verdicts, nil
 }
 
+// IsLogged reports whether this machine's copy of a log has the release, unrevoked. It makes no request.
+func IsLogged(ctx context.Context, dataDir string, installed library.Installed) bool {
+	release, found, _, err := offlineLogs{dataDir, map[string]replayed{}}.release(ctx, installed)
+	return err == nil && found && release.Digest == installed.Digest && release.Withdrawal.Level != trust.Revoked
+}
+
 // offlineLogs replays each publisher once.
 type offlineLogs struct {
 	dataDir  string

@@ -15,18 +15,25 @@ import (
 // updateEntry changes one entry of a setting that is a map, in the file that supplies it.
 // A nil entry removes it. Secrets that it no longer refers to are deleted.
 func (s *Settings) updateEntry(ctx context.Context, key, name string, change func(old json.RawMessage) json.RawMessage) error {
-	field, _ := config.FindField(key)
-	entriesOf := func(settings *config.Settings) map[string]json.RawMessage {
-		return field.Get(settings).(map[string]json.RawMessage)
-	}
 	file := s.User
-	if s.Project != nil && entriesOf(&s.Project.Settings)[name] != nil {
+	if s.Project != nil && entriesOf(&s.Project.Settings, key)[name] != nil {
 		file = s.Project
 	}
+	return s.updateEntryIn(ctx, file, key, name, change)
+}
+
+func entriesOf(settings *config.Settings, key string) map[string]json.RawMessage {
+	field, _ := config.FindField(key)
+	return field.Get(settings).(map[string]json.RawMessage)
+}
+
+func (s *Settings) updateEntryIn(
+	ctx context.Context, file *config.File, key, name string, change func(old json.RawMessage) json.RawMessage,
+) error {
 	dropped := map[string]bool{}
 	err := s.updateIn(ctx, file, key, func(current *config.Settings) any {
 		entries := map[string]json.RawMessage{}
-		maps.Copy(entries, entriesOf(current))
+		maps.Copy(entries, entriesOf(current, key))
 		eachRef(gjson.ParseBytes(entries[name]), func(ref string) { dropped[ref] = true })
 		if entries[name] = change(entries[name]); entries[name] == nil {
 			delete(entries, name)
@@ -61,24 +68,24 @@ func isNull(value json.RawMessage) bool { return string(value) == "null" }
 // setEntries replaces the named entries of a map, and removes those that are null.
 func (s *Settings) setEntries(ctx context.Context, key string, entries map[string]json.RawMessage) error {
 	for name, entry := range entries {
-		if key == skillsSetting {
-			name = s.entryName(name)
-		}
-		err := s.updateEntry(ctx, key, name, func(old json.RawMessage) json.RawMessage {
-			switch {
-			case isNull(entry):
-				return nil
-			case key == skillsSetting:
-				// A skill's settings stand each for itself, where a server's entry is one whole.
-				return overlay(old, entry)
-			}
-			return entry
-		})
-		if err != nil {
+		if err := s.setEntry(ctx, key, name, entry); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Settings) setEntry(ctx context.Context, key, name string, entry json.RawMessage) error {
+	// A skill's settings stand each for itself, where a server's entry is one whole.
+	if key == skillsSetting {
+		return s.changeSkill(ctx, s.SkillCalled(ctx, name), entry)
+	}
+	return s.updateEntry(ctx, key, name, func(json.RawMessage) json.RawMessage {
+		if isNull(entry) {
+			return nil
+		}
+		return entry
+	})
 }
 
 // overlay sets in the object old the members of the object given, and removes those that are null.

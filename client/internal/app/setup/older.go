@@ -36,7 +36,7 @@ func (p *Project) AdoptOlderSkills(ctx context.Context, global *library.Library)
 		return
 	}
 	for _, found := range waiting {
-		before, err := global.Copy(ctx, found.Name, os.DirFS(found.Dir))
+		before, err := global.Copy(ctx, found.Name, os.DirFS(found.Dir), workspace.Resolve(p.Dir, found.Dir))
 		if err == nil {
 			err = p.adopt(ctx, "skills/"+found.Name)
 		}

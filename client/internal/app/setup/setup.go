@@ -34,6 +34,9 @@ type Settings struct {
 
 	// untrusted is the project's file while it is not trusted. Only its deny rules count.
 	untrusted *config.File
+
+	// here is set by OpenSkills.
+	here *skillsHere
 }
 
 // Secrets is the store that the settings choose.

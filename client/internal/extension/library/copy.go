@@ -39,17 +39,22 @@ func (l *Library) Compare(name string, files fs.FS) (CopyState, error) {
 	return Absent, nil
 }
 
-// Copy adds a skill that comes from no registry, unless the name is taken. It returns the state that it found.
-func (l *Library) Copy(ctx context.Context, name string, files fs.FS) (CopyState, error) {
+// Copy adds a skill that comes from no registry, unless the name is taken. The files are at from,
+// which is a folder's real path or FromBundle. It returns the state that it found.
+func (l *Library) Copy(ctx context.Context, name string, files fs.FS, from string) (CopyState, error) {
 	if !filepath.IsLocal(name) || name != filepath.Base(name) {
 		return "", errors.New("a skill's name cannot be a path")
 	}
-	staging, unlock, err := l.lock(ctx)
+	staging, unlock, err := l.lockNames(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if state, err := l.Compare(name, files); err != nil || state != Absent {
+	state, err := l.Compare(name, files)
+	if err == nil && (state == Absent || state == Identical && from == FromBundle) {
+		err = l.RecordSource(name, files, from)
+	}
+	if err != nil || state != Absent {
 		return state, err
 	}
 	staged := filepath.Join(staging, "skill")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/remote"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/bundle"
 	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
@@ -21,6 +22,8 @@ type Request struct {
 	// Name is the folder's.
 	Name  skill.Name
 	Range string
+	// From is the path of the files, for InstallFolder.
+	From string
 	// SetEditsAside allows replacing an edited copy, which is then kept elsewhere.
 	SetEditsAside bool
 	// Agents are linked to, besides those that it is linked to already.
@@ -60,12 +63,19 @@ func (l *Library) InstallFolder(ctx context.Context, files fs.FS, version skill.
 	if err != nil {
 		return Outcome{}, err
 	}
+	if r.From != "" {
+		absolute, err := filepath.Abs(r.From)
+		if err != nil {
+			return Outcome{}, err
+		}
+		r.From = workspace.Resolve(absolute, absolute)
+	}
 	pin := Pin{Name: r.Name, Version: version, Digest: manifest.Digest()}
 	return l.install(ctx, pin, r, func(dir string) (bundle.Manifest, error) { return manifest, copyLocal(files, manifest, dir) })
 }
 
 func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir string) (bundle.Manifest, error)) (Outcome, error) {
-	staging, unlock, err := l.lock(ctx)
+	staging, unlock, err := l.lockNames(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -75,7 +85,9 @@ func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir
 		return Outcome{}, err
 	}
 	next, _ := l.locate(&record{Installed: Installed{Pin: pin, Agents: MergeAgents(r.Agents), Installed: time.Now().UTC().Truncate(time.Second)}})
+	next.From = r.From
 	if old != nil {
+		next.OwnsItsFolder = old.Ref == "" && next.Ref == "" && (old.From == "" || old.OwnsItsFolder && old.From == r.From)
 		next.Name, next.Agents = old.Name, MergeAgents(old.Agents, r.Agents)
 		next.Path = filepath.Join(l.dir, string(next.Name))
 		if old.Revoked == nil && old.Digest == next.Digest && old.Check() == nil {

@@ -31,6 +31,8 @@ var ErrNotInstalled = errors.New("is not installed")
 type Library struct {
 	// Home is where other agents' folders are. Without it nothing can be linked to them.
 	Home string
+	// Frozen, if set, is why no skill may come or go. A revoked one is still switched off.
+	Frozen error
 
 	dataDir string
 	// dir holds the skills, and state what this machine knows about them.
@@ -48,7 +50,7 @@ func New(dataDir string) *Library {
 // a clone cannot bring its own.
 func (l *Library) ForProject(root string) *Library {
 	return &Library{
-		Home: root, project: root, dataDir: l.dataDir,
+		Home: root, Frozen: l.Frozen, project: root, dataDir: l.dataDir,
 		dir: filepath.Join(root, ".agents", "skills"), state: filepath.Join(l.dataDir, "projects", workspace.Key(root)),
 	}
 }
@@ -95,6 +97,10 @@ type Installed struct {
 	Path      string    `json:"path"`
 	Scope     Scope     `json:"scope"`
 	Installed time.Time `json:"installed"`
+	// From is the real path that an unsigned skill was copied from. Version 0.1 recorded none.
+	From string `json:"from,omitempty"`
+	// OwnsItsFolder reports that it was first copied without that, and so goes by where it is installed.
+	OwnsItsFolder bool `json:"owns_its_folder,omitempty"`
 	// Agents are the other agents that it is linked to.
 	Agents []string `json:"agents,omitempty"`
 	// Revoked is set when it is switched off. Path is then where its files are kept, out of every agent's sight.
@@ -152,6 +158,14 @@ func (l *Library) lock(ctx context.Context) (staging string, unlock func(), err 
 		_ = os.RemoveAll(staging) // The next lock tries again.
 		release()
 	}, nil
+}
+
+// lockNames is lock, for a change in which skill has a name.
+func (l *Library) lockNames(ctx context.Context) (staging string, unlock func(), err error) {
+	if l.Frozen != nil {
+		return "", nil, l.Frozen
+	}
+	return l.lock(ctx)
 }
 
 // Exclusively runs do while no other process changes the library.

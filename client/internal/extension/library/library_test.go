@@ -168,11 +168,11 @@ func TestAHandMadeSkillIsNeverOverwritten(t *testing.T) {
 		name string
 		want library.CopyState
 	}{{"to-do", library.Different}, {"other", library.Absent}, {"other", library.Identical}} {
-		if state, err := lib.Copy(t.Context(), test.name, bundled); state != test.want || err != nil {
+		if state, err := lib.Copy(t.Context(), test.name, bundled, library.FromBundle); state != test.want || err != nil {
 			t.Errorf("copying %s finds %q, %v", test.name, state, err)
 		}
 	}
-	if _, err := lib.Copy(t.Context(), "../out", bundled); err == nil || read(t, lib.Dir(), "To_Do", "SKILL.md") != "mine" {
+	if _, err := lib.Copy(t.Context(), "../out", bundled, library.FromBundle); err == nil || read(t, lib.Dir(), "To_Do", "SKILL.md") != "mine" {
 		t.Error("a path was taken for a name, or the skill was overwritten")
 	}
 }

@@ -33,7 +33,7 @@ func (l *Library) RemovePinned(ctx context.Context, pin Pin, agents []string) (k
 }
 
 func (l *Library) remove(ctx context.Context, find func() (Installed, error)) (keptAt string, err error) {
-	staging, unlock, err := l.lock(ctx)
+	staging, unlock, err := l.lockNames(ctx)
 	if err != nil {
 		return "", err
 	}

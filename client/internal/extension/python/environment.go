@@ -68,7 +68,7 @@ func (h *Hosts) environmentOf(s Skill) (environment, error) {
 	if len(env.requirements) == 0 {
 		return env, nil
 	}
-	data, err := filepath.Abs(filepath.Join(h.options.DataDir, s.Name))
+	data, err := filepath.Abs(filepath.Join(h.options.DataDir, s.dataName()))
 	inside := h.options.Runner.Path(data)
 	base := h.options.Python
 	if env.local = inside == data; env.local {

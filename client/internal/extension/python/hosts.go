@@ -31,7 +31,7 @@ type Options struct {
 	Timeout time.Duration
 	// Agree asks the person whether a skill's dependencies may be installed.
 	Agree func(ctx context.Context, name string, requirements []string) error
-	// Settings, if set, returns a text that changes with a skill's settings. It must be quick, and reveal no secret.
+	// Settings, if set, returns a text that changes with a skill's origin and settings. It must be quick, and reveal no secret.
 	Settings func(name string) string
 	// Starting, if set, is called before a skill's process starts, and can keep it from that.
 	Starting func(s Skill) error
@@ -54,9 +54,16 @@ type Skill struct {
 	Name, Dir string
 	// Config is the skill's own settings.
 	Config json.RawMessage
+	// Data names its folder in Options.DataDir, if that is not Name.
+	Data string
 	// Timeout, if set, stands in for that of the Options. Neither counts the wait for the skill's turn.
 	Timeout time.Duration
 }
+
+func (s Skill) dataName() string { return cmp.Or(s.Data, s.Name) }
+
+// given is what a child gets at its start. One that was given anything else is not this skill's.
+func (s Skill) given() string { return s.dataName() + "/" + string(s.Config) }
 
 // ErrNoAnswer is why a child that missed its deadline was stopped.
 var ErrNoAnswer = errors.New("no answer")
@@ -127,7 +134,7 @@ func (h *Hosts) Describe(ctx context.Context, s Skill) (Exports, error) {
 	}
 	var exports Exports
 	err = h.withSlot(ctx, s, func(ctx context.Context, slot *slot) error {
-		if slot.child != nil && (slot.child.digest != digest || slot.child.config != string(s.Config)) {
+		if slot.child != nil && (slot.child.digest != digest || slot.child.given != s.given()) {
 			slot.vacate()
 		}
 		if slot.child != nil {
@@ -229,7 +236,7 @@ func (h *Hosts) slotOf(s Skill) *slot {
 // One that was started while the sandbox was off does not outlive that.
 func (h *Hosts) revive(ctx context.Context, s Skill, slot *slot) (err error) {
 	confined := h.options.Confined != nil && h.options.Confined()
-	if c := slot.child; c != nil && c.alive() && c.config == string(s.Config) && (c.confined || !confined) {
+	if c := slot.child; c != nil && c.alive() && c.given == s.given() && (c.confined || !confined) {
 		return nil
 	}
 	slot.vacate()

@@ -57,7 +57,7 @@ func (h *Hosts) startChild(ctx context.Context, s Skill) (*child, error) {
 	}
 
 	c := attach(process)
-	c.digest, c.config = digest, string(s.Config)
+	c.digest, c.given = digest, s.given()
 	if _, err := c.exchange(ctx, []byte(hostScript), Console{}); err != nil {
 		if ctx.Err() != nil {
 			return nil, err
@@ -105,11 +105,11 @@ func EntryFile(dir, name string) (string, error) {
 
 // spec lacks only Args. Its first mount is the skill's folder.
 func (h *Hosts) spec(s Skill) (sandbox.Spec, error) {
-	if !filepath.IsLocal(s.Name) || s.Name == "." || strings.ContainsAny(s.Name, `/\`) {
+	if name := s.dataName(); !filepath.IsLocal(name) || name == "." || strings.ContainsAny(name, `/\`) {
 		return sandbox.Spec{}, errors.New("its name cannot be the name of a folder")
 	}
 	dir, dirErr := filepath.Abs(s.Dir)
-	data, dataErr := filepath.Abs(filepath.Join(h.options.DataDir, s.Name))
+	data, dataErr := filepath.Abs(filepath.Join(h.options.DataDir, s.dataName()))
 	if err := errors.Join(dirErr, dataErr); err != nil {
 		return sandbox.Spec{}, err
 	}

@@ -58,11 +58,10 @@ func (s *Set) inspect(found library.Found) *codeSkill {
 
 // start imports a skill if it is new or was edited, and returns what its host needs.
 func (s *Set) start(ctx context.Context, found library.Found) (python.Skill, python.Exports, error) {
-	config, err := s.Config(ctx, found)
+	hosted, err := s.Hosted(ctx, found)
 	if err != nil {
 		return python.Skill{}, python.Exports{}, fmt.Errorf("skill %s: %w", found.Name, err)
 	}
-	hosted := python.Skill{Name: found.Name, Dir: found.Dir, Config: config}
 	exports, err := s.Hosts.Describe(ctx, hosted)
 	if err != nil {
 		return hosted, exports, err
@@ -101,7 +100,7 @@ func (s *Set) loadCode(ctx context.Context, found library.Found) (names []string
 
 // Import runs a skill's skill.py, if that is permitted, to learn what it exports.
 func (s *Set) Import(ctx context.Context, found library.Found) error {
-	err := s.PermitImport(ctx, found.Name, s.toolNames(found))
+	err := s.PermitImport(ctx, s.needToRun(ctx, found), s.toolNames(found))
 	if err == nil {
 		_, _, err = s.start(ctx, found)
 	}
@@ -178,11 +177,12 @@ func (s *Set) Find(name string) (tool.Tool, bool) {
 }
 
 func (s *Set) toolFor(o offer) tool.Tool {
-	needs, confirmation := []tool.Need{{Access: tool.Code, Target: o.owner.Name}}, tool.Need{Access: tool.Confirm}
+	var needs []tool.Need
+	confirmation := tool.Need{Access: tool.Confirm}
 	if o.confirm {
 		needs = append(needs, confirmation)
 	}
-	return tool.Relay(o.name, o.spec, needs, func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
+	relay := tool.Relay(o.name, o.spec, needs, func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
 		hosted, exports, err := s.start(ctx, o.owner)
 		// Before its first import, a tool's wish to be confirmed is not known.
 		if err == nil && !o.confirm && slices.Contains(exports.Confirmed, o.spec.Name) {
@@ -194,6 +194,17 @@ func (s *Set) toolFor(o offer) tool.Tool {
 		text, err := s.Hosts.Call(ctx, hosted, o.spec.Name, arguments)
 		return tool.Text(text), err
 	})
+	prepare := relay.Prepare
+	relay.Prepare = func(ctx context.Context, arguments json.RawMessage) (tool.Action, error) {
+		action, err := prepare(ctx, arguments)
+		action.Needs = append([]tool.Need{s.needToRun(ctx, o.owner)}, action.Needs...)
+		return action, err
+	}
+	return relay
+}
+
+func (s *Set) needToRun(ctx context.Context, found library.Found) tool.Need {
+	return tool.Need{Access: tool.Code, Target: found.Name, Origin: s.Origin(ctx, found)}
 }
 
 // Command is a skill's slash command.

@@ -9,7 +9,6 @@ package skills
 
 import (
 	"context"
-	"encoding/json"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -35,10 +34,12 @@ type Options struct {
 	ProjectTrusted bool
 	// Reserved are the names of other tools, which no skill's tool may take.
 	Reserved []string
-	// Config returns a skill's own settings.
-	Config func(ctx context.Context, found library.Found) (json.RawMessage, error)
+	// Origin says whose code a skill is now, for the gate.
+	Origin func(ctx context.Context, found library.Found) string
+	// Hosted returns a skill with the settings and the data folder that are its own.
+	Hosted func(ctx context.Context, found library.Found) (python.Skill, error)
 	// PermitImport asks whether a skill that declares these tools may be imported.
-	PermitImport func(ctx context.Context, name string, tools []string) error
+	PermitImport func(ctx context.Context, need tool.Need, tools []string) error
 	// Permit is the gate, for what only shows once a call has begun.
 	Permit func(ctx context.Context, name string, action tool.Action) error
 	// Began hears that the person has typed /NAME, where that is a command of the skill NAME and so sends no message.

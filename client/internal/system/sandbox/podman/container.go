@@ -53,7 +53,7 @@ func (r *Runner) bringUp(ctx context.Context, api *api) (c container, repository
 		return c, repository, err
 	}
 	gitConfig, _ := boundary.GitConfig(ctx, r.options.Root, r.options.Home)
-	want, repository := r.plan(gitConfig)
+	want, repository := r.plan(ctx, gitConfig)
 	if c, err = api.inspect(ctx, r.name); ignoreAbsent(err) != nil {
 		return c, repository, err
 	}
@@ -65,7 +65,7 @@ func (r *Runner) bringUp(ctx context.Context, api *api) (c container, repository
 			return c, repository, err
 		}
 		// Until now, a process in the container could have swapped a folder for a link.
-		want, repository = r.plan(gitConfig)
+		want, repository = r.plan(ctx, gitConfig)
 	}
 	if !c.plan.serves(want) {
 		if err := r.replace(ctx, api, c, want); err != nil {

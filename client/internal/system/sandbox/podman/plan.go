@@ -1,6 +1,7 @@
 package podman
 
 import (
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
 )
 
-const planVersion = 1
+const planVersion = 2
 
 // plan is all that is fixed when a container is made. The container keeps it in a label.
 type plan struct {
@@ -21,6 +22,8 @@ type plan struct {
 	Network   bool    `json:"network"`
 	GitConfig string  `json:"git_config"`
 	Mounts    []mount `json:"mounts"`
+	// Data lists the skills' data folders among them. A container with any other does not serve.
+	Data []string `json:"data,omitempty"`
 }
 
 type mount struct {
@@ -69,9 +72,9 @@ func (r *Runner) exposed(hostPath string) bool {
 }
 
 // plan returns the container that is needed now.
-func (r *Runner) plan(gitConfig string) (plan, boundary.Repository) {
+func (r *Runner) plan(ctx context.Context, gitConfig string) (plan, boundary.Repository) {
 	o, root := r.options, resolve(r.options.Root)
-	p := plan{planVersion, o.Image, o.Runtime, o.Network, gitConfig, []mount{{root, Workspace, true}}}
+	p := plan{planVersion, o.Image, o.Runtime, o.Network, gitConfig, []mount{{root, Workspace, true}}, nil}
 	add := func(m mount) {
 		if !slices.ContainsFunc(p.Mounts, func(old mount) bool { return old.Target == m.Target }) {
 			p.Mounts = append(p.Mounts, m)
@@ -105,8 +108,9 @@ func (r *Runner) plan(gitConfig string) (plan, boundary.Repository) {
 			protect(hidden, "", root)
 		}
 	}
-	if o.DataDir != "" && os.MkdirAll(o.DataDir, 0o700) == nil {
-		add(mount{resolve(o.DataDir), r.Path(o.DataDir), true})
+	for _, m := range r.dataMounts(ctx) {
+		add(m)
+		p.Data = append(p.Data, m.Target)
 	}
 	var others []sandbox.Mount
 	for _, dir := range o.Readable {
@@ -121,6 +125,20 @@ func (r *Runner) plan(gitConfig string) (plan, boundary.Repository) {
 	return p, repository
 }
 
+// dataMounts leaves out a folder that is a link, which a container may have made.
+func (r *Runner) dataMounts(ctx context.Context) (mounts []mount) {
+	if r.options.Data == nil {
+		return nil
+	}
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(r.options.Data(ctx)))) {
+		_ = os.MkdirAll(dir, 0o700) // The skill's start reports it.
+		if source := filepath.Join(resolve(r.options.DataDir), filepath.Base(dir)); boundary.Direct(source) {
+			mounts = append(mounts, mount{source, r.Path(dir), true})
+		}
+	}
+	return mounts
+}
+
 // shows reports whether a path in the container is inside a mount.
 func (p plan) shows(target string, writable bool) bool {
 	return slices.ContainsFunc(p.Mounts, func(m mount) bool {
@@ -132,6 +150,7 @@ func (p plan) shows(target string, writable bool) bool {
 // while they exist; another agent in the workspace may need them.
 func (p plan) serves(want plan) bool {
 	return p.Version == want.Version && p.Image == want.Image && p.Runtime == want.Runtime && p.Network == want.Network && p.GitConfig == want.GitConfig &&
+		slices.Equal(p.Data, want.Data) &&
 		!slices.ContainsFunc(want.Mounts, func(m mount) bool { return !slices.Contains(p.Mounts, m) }) &&
 		!slices.ContainsFunc(p.Mounts, func(m mount) bool { return m.Source != "" && !boundary.Direct(m.Source) })
 }

@@ -38,8 +38,10 @@ type Options struct {
 	Readable []string
 	// Hidden folders look empty even if they lie in the workspace.
 	Hidden []string
-	// DataDir holds the skills' data folders. It is made if need be, and is writable.
+	// DataDir holds the skills' data folders. The container has only those that Data lists at the
+	// time, which are made if need be, and are writable. Data may be nil.
 	DataDir string
+	Data    func(context.Context) []string
 }
 
 // Runner is a sandbox.Runner. The container outlives it; its processes do not.
@@ -122,7 +124,7 @@ func (r *Runner) prepare(ctx context.Context, mounts []sandbox.Mount) error {
 		usable = usable && s.container.plan.shows(r.Path(m.Path), m.Writable)
 	}
 	if usable && s.Idle() {
-		want, repository := r.plan(s.container.plan.GitConfig)
+		want, repository := r.plan(ctx, s.container.plan.GitConfig)
 		usable = s.container.plan.serves(want) && !s.container.lostGuard(repository)
 	}
 	if usable {

@@ -4,6 +4,7 @@ package podman_test
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -123,10 +124,11 @@ func TestSystemBoundary(t *testing.T) {
 		mkdir -p skills/a main/deep/config; echo 'print("skill")' >skills/a/skill.py; touch main/deep/config/key`)
 	// The machine's own programs stand in for Alpine's git and Python.
 	o := podman.Options{Readable: []string{"/usr/bin", "/usr/lib", "/usr/lib64", e.dir + "/skills"}, DataDir: e.dir + "/data", Hidden: []string{e.dir + "/main/deep/config"}}
+	o.Data = func(context.Context) []string { return []string{o.DataDir + "/a"} }
 	for _, o.Root = range []string{e.dir + "/main", e.dir + "/tree"} {
 		r := e.runner(t, o)
 		expect(t, r, "touch new; git add new; git commit -qm second; git log -1 --format=%an; python3 "+r.Path(e.dir+"/skills/a/skill.py")+
-			"; touch "+r.Path(o.DataDir+"/a")+"; grep -e CapEff -e NoNewPrivs /proc/self/status", "alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
+			"; touch "+r.Path(o.DataDir+"/a/file")+"; grep -e CapEff -e NoNewPrivs /proc/self/status", "alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
 		if info, err := os.Stat(o.Root + "/new"); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
 			t.Errorf("the new file is not the person's (%v)", err)
 		}

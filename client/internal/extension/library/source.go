@@ -1,0 +1,65 @@
+package library
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-code/agent-code/client/internal/system/statefile"
+	"github.com/agent-code/agent-code/shared/bundle"
+)
+
+// FromBundle is the source of a copy of a bundled skill. Any other source is a folder's path.
+const FromBundle = "bundled"
+
+// source is where a folder without a receipt was copied from.
+type source struct {
+	From string `json:"from"`
+	// Files has the hashes of a bundled skill's files, as they were copied.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+func (l *Library) source(name string) statefile.File[source] {
+	return statefile.File[source]{Path: filepath.Join(l.state, "sources", name+".json"), Version: 1}
+}
+
+// SourceOf says where Copy took the folder called name from, or is empty. The record outlives a
+// folder that is deleted by hand, so one that has no file left of a bundled skill is not that skill.
+func (l *Library) SourceOf(name string) string {
+	recorded, _ := l.source(name).Read() // In doubt, the folder is the person's own.
+	if recorded.From == FromBundle && !recorded.leftIn(filepath.Join(l.dir, name)) {
+		return ""
+	}
+	return recorded.From
+}
+
+func (s source) leftIn(dir string) bool {
+	return slices.ContainsFunc(slices.Sorted(maps.Keys(s.Files)), func(path string) bool {
+		file := filepath.Join(dir, filepath.FromSlash(path))
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		content, _ := os.ReadFile(file)
+		return fmt.Sprintf("%x", sha256.Sum256(content)) == s.Files[path]
+	})
+}
+
+// RecordSource notes that the folder called name is a copy of files, which are at from.
+func (l *Library) RecordSource(name string, files fs.FS, from string) error {
+	recorded := source{From: from}
+	if from == FromBundle {
+		manifest, err := bundle.Scan(files)
+		if err != nil {
+			return err
+		}
+		recorded.Files = map[string]string{}
+		for _, file := range manifest {
+			recorded.Files[file.Path] = fmt.Sprintf("%x", file.SHA256[:])
+		}
+	}
+	return l.source(name).Write(recorded)
+}
