@@ -231,6 +231,9 @@ func TestBundledAPIOverTLSAndProxies(t *testing.T) {
 	c.Setenv("SSL_CERT_FILE", c.Path("ca.pem"))
 	c.Setenv("HTTP_PROXY", "http://a:b@"+hostOf(proxy))
 	c.Setenv("https_proxy", hostOf(proxy))
+	_, results := c.tries(inAuto, callingAPI("http://api.invalid/"), "proxied http://api.invalid/")
+	c.excludes(results, "Basic")
+	c.OK("config", "set", "sandbox.env", "HTTP_PROXY")
 	c.tries(inAuto, callingAPI(secure.URL), "in private",
 		callingAPI("http://api.invalid/v1?a=b"), "proxied http://api.invalid/v1?a=b for api.invalid as Basic YTpi",
 		callingAPI("https://api.invalid/"), "not valid for 'api.invalid'",

@@ -130,3 +130,24 @@ func TestSecretsAKilledSaveLeavesNoCopy(t *testing.T) {
 	c.OK("config", "get")
 	c.equal(filesHolding(t, c.Config, "python-draft"), "[]")
 }
+
+func TestSecretsAreKeptFromAnotherAgent(t *testing.T) {
+	c := newPythonCoder(t)
+	token := madeUpToken()
+	c.Write(c.skillPath("teller/SKILL.md"), rig.SkillFile("teller", "1.0.0", "Tells."))
+	c.Write(c.skillPath("teller/skill.py"), toolSource("tell", fmt.Sprintf("return %q + %q", token[:20], token[20:])))
+	c.Write(c.skillPath("teller/deploy_key"), madeUpPEM("PRIVATE"+" KEY"))
+	other := c.serveMCP()
+	other.gets("tell", nil, scan.Mask(token))
+	other.gets("tell", settings{"what": scan.Mask(token)}, "stands for a secret")
+	other.gets("read_skill_file", settings{"name": "teller", "path": "deploy_key"}, "may hold secrets")
+}
+
+func TestSecretsAreNotDrawnInAFrame(t *testing.T) {
+	c, _ := newBrowsing(t)
+	c.Write("key.txt", madeUpPEM("PRIVATE"+" KEY"))
+	c.Write("app.js", fmt.Sprintf("document.write(%q)", madeUpToken()))
+	c.Write("index.html", `<iframe src="key.txt"></iframe><script src="app.js"></script>`)
+	_, results := c.tries(inAuto, opening("file://"+c.Path("index.html")), scan.Mask(madeUpToken()))
+	c.includes(results, "key.txt may hold secrets")
+}

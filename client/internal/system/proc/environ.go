@@ -18,16 +18,20 @@ func Environ(alsoSecret ...string) []string {
 
 // Divide returns the entries of the agent's environment that a command may see, and the names of the
 // others: those that Environ leaves out, and those that look secret by their name or their value.
-// A variable that is named in allowed is passed whatever it looks like.
+// A variable that is named in allowed is passed whatever it looks like. The address of a proxy or a
+// package index is passed without its login, and counts as withheld.
 func Divide(alsoSecret, allowed []string) (passed, withheld []string) {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
 		secret := isAgentsOwn(upper) || hasName(alsoSecret, name) || looksSecret(upper, value)
-		if secret && !hasName(allowed, name) {
-			withheld = append(withheld, name)
-		} else {
+		if !secret || hasName(allowed, name) {
 			passed = append(passed, entry)
+			continue
+		}
+		withheld = append(withheld, name)
+		if address := routeWithoutLogin(upper, value); address != "" {
+			passed = append(passed, name+"="+address)
 		}
 	}
 	// Git refuses to run when one of the settings that it is told to count is missing.

@@ -25,6 +25,21 @@ var passwordPattern = sync.OnceValue(func() *regexp.Regexp {
 		`(password|;\s*pwd|accountkey|accesskey|[?&](sig|token|secret)|api[-_]?key|access_token)=[^\s;&]`)
 })
 
+// routeWithoutLogin returns the address in a variable that names a proxy or a package index, or "".
+// With no address at all, a program would go round the proxy, or install a public package in the
+// place of a private one of the same name.
+func routeWithoutLogin(name, value string) string {
+	isRoute := strings.HasSuffix(name, "PROXY") || strings.Contains(name, "_INDEX") || strings.HasSuffix(name, "_REGISTRY")
+	address := loginPattern().ReplaceAllString(value, "$1")
+	if !isRoute || address == value || looksSecret(name, address) {
+		return ""
+	}
+	return address
+}
+
+// loginPattern finds the user and password of each URL in a list. A proxy's may lack the scheme.
+var loginPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://|^)[^\s/]*@`) })
+
 func hasSecretName(name, value string) bool {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' })
 	switch {

@@ -48,6 +48,21 @@ func TestVariablesThatLookSecretAreWithheld(t *testing.T) {
 	}
 }
 
+func TestAProxyOrAnIndexLosesOnlyItsLogin(t *testing.T) {
+	for name, values := range map[string][2]string{
+		"https_proxy":         {"http://me:p@w@proxy:3128", "http://proxy:3128"},
+		"HTTP_PROXY":          {"me:pw@proxy:3128", "proxy:3128"},
+		"GOPROXY":             {"https://me:pw@a.example,direct", "https://a.example,direct"},
+		"PIP_EXTRA_INDEX_URL": {"https://me:pw@a.example/x https://me:pw@b.example", "https://a.example/x https://b.example"},
+	} {
+		t.Setenv(name, values[0])
+		passed, withheld := proc.Divide(nil, nil)
+		if !slices.Contains(passed, name+"="+values[1]) || !slices.Contains(withheld, name) {
+			t.Errorf("%s: want %s passed, and the name among %v", name, values[1], withheld)
+		}
+	}
+}
+
 func TestGitIsNotToldOfASettingThatIsWithheld(t *testing.T) {
 	t.Setenv("GIT_CONFIG_COUNT", "1")
 	t.Setenv("GIT_CONFIG_VALUE_0", "Authorization: Basic made-up")

@@ -87,15 +87,15 @@ func readers() []reader {
 		{"MYSQL_ DATABASE_ DB_", "mysql mysqldump mariadb", []string{"using password: no"}},
 		{"REDIS", "redis", []string{"noauth"}},
 		{"NPM_ NODE_AUTH_ YARN_", "", []string{"e401", "eneedauth", "err_pnpm_fetch_401"}},
-		{"PIP_ UV_", "", []string{"no matching distribution", "no solution found"}},
+		{"PIP_ UV_", "", []string{"no matching distribution", "no solution found", "401 unauthorized"}},
 		{"TWINE_", "twine", nil},
-		{"GOPROXY", "", []string{"proxy.golang.org", "sum.golang.org"}},
+		{"GOPROXY", "", []string{"401 unauthorized", "403 forbidden"}},
 		{"CARGO_REGISTR", "", []string{"cargo login"}},
 		{"HF_ HUGGING", "hf huggingface", []string{"gated repo"}},
 		{"VAULT_", "vault", nil},
 		{"SSHPASS", "sshpass", nil},
 		{"HTTP_PROXY HTTPS_PROXY ALL_PROXY", "curl wget", []string{
-			"proxy", "resolve host", "name resolution", "no such host", "unreachable", "timed out", "i/o timeout",
+			"proxy", "407", "resolve host", "name resolution", "no such host", "unreachable", "timed out", "i/o timeout",
 			"connect", "enotfound", "eai_again", "etimedout",
 		}},
 	}

@@ -11,7 +11,9 @@ import (
 	"github.com/agent-code/agent-code/shared/scan"
 )
 
-func madeUpToken() string { return "gh" + "p_" + fmt.Sprintf("%x", sha256.Sum256([]byte("token")))[:36] }
+func madeUpToken() string {
+	return "gh" + "p_" + fmt.Sprintf("%x", sha256.Sum256([]byte("token")))[:36]
+}
 
 func TestNoCutLeavesAPartOfAToken(t *testing.T) {
 	f, token := setUp(t), madeUpToken()
