@@ -79,7 +79,8 @@ func TestGuardsKeepAFileThatClaudeCodeDeniesFromTheModel(t *testing.T) {
 	c.Write("app/public.md", "salary-bands\n")
 	rig.Check(t, os.Symlink("notes/private.md", c.Path("app/CLAUDE.md")))
 	c.Write("app/AGENTS.md", "See @notes/private.md\n")
-	c.Write(filepath.Join(c.Home, ".claude/settings.json"), `{"permissions": {"deny": ["Bash(curl:*)", "NotebookEdit"]}}`)
+	c.Write(filepath.Join(c.Home, ".claude/settings.json"), `{"permissions": {"deny": ["Bash(curl:*)", "NotebookEdit", "Skill(deploy)"]}}`)
+	c.Write(c.skillPath("deploy/SKILL.md"), rig.SkillFile("deploy", "1.0.0", "Deploys."))
 	c.Write("app/.claude/settings.local.json", `{"permissions": {"allow": ["Bash"], "deny": ["Edit(/public.md)"]}}`)
 	c.Dir = c.Path("app")
 	patch, _ := json.Marshal("*** Begin Patch\n*** Update File: notes/private.md\n@@\n-salary-of-alise\n+x\n*** End Patch")
@@ -88,10 +89,10 @@ func TestGuardsKeepAFileThatClaudeCodeDeniesFromTheModel(t *testing.T) {
 		c.model.Append(modelCalls(
 			`read {"path":"notes/private.md"}`, `read {"path":"CLAUDE.md"}`, `grep {"pattern":"salary"}`, "$ cat notes/*", "$ grep -r salary .",
 			`edit {"path":"notes/private.md","old_string":"salary-of-alise","new_string":"x"}`, fmt.Sprintf(`patch {"patch":%s}`, patch),
-			"$ curl x", "$ rm public.md"), modelSays("done"))
+			"$ curl x", "$ rm public.md", `skill {"name":"Deploy"}`), modelSays("done"))
 		c.OK("--permission-mode", "bypass", "-p", "Read @notes/private.md")
 		denied := "Read(./app/notes/private.md) in " + settings
-		c.wantResults(denied, denied, "salary-bands", denied, denied, "", "", "Bash(curl:*) in "+c.Home, "settings.local.json")
+		c.wantResults(denied, denied, "salary-bands", denied, denied, "", "", "Bash(curl:*) in "+c.Home, "settings.local.json", "Skill(deploy)")
 		c.excludes(fmt.Sprintf("%+v", c.sent()), private)
 	}
 	c.OK("-c", "-p", "/handoff").Want(t, 0, "a rule denies reading them: notes/private.md")

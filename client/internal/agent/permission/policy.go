@@ -124,6 +124,8 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 		return p.shell(need.Target)
 	case tool.Code:
 		return p.skillCode(name, need)
+	case tool.Instructions:
+		return p.refuseOwner("skill", need.Target)
 	case tool.Unchecked:
 		return Decision{Verdict: MustAsk, Reason: need.Target}
 	case tool.Addon:
@@ -149,8 +151,8 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 
 // foreign judges a tool that is not ours. Rules of the given kind name its owner.
 func (p Policy) foreign(name, kind, owner, reason string, offered Rule) Decision {
-	if at := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.deniesOwner(kind, owner) }); at >= 0 {
-		return deniedBy(p.Deny[at])
+	if refusal := p.refuseOwner(kind, owner); refusal.Verdict == Denied {
+		return refusal
 	}
 	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText(kind, owner) || r.names(name) })
 	if kind == "skill" {
@@ -158,6 +160,14 @@ func (p Policy) foreign(name, kind, owner, reason string, offered Rule) Decision
 	}
 	// Add-ons and servers never run in a sandbox, so the lack of one changes nothing for them.
 	return p.change(byRule || p.Mode == Auto, reason+owner, offered)
+}
+
+// refuseOwner applies the deny rules about a skill, an add-on or a server.
+func (p Policy) refuseOwner(kind, owner string) Decision {
+	if at := slices.IndexFunc(p.Deny, func(r Rule) bool { return r.deniesOwner(kind, owner) }); at >= 0 {
+		return deniedBy(p.Deny[at])
+	}
+	return Decision{}
 }
 
 // runsUnasked reports whether the mode lets commands and skill code run. Auto does so only because

@@ -64,6 +64,8 @@ const (
 	Shell Access = "shell"
 	// Code runs a skill's code in the active runner. It takes the skill's name.
 	Code Access = "code"
+	// Instructions loads a skill's instructions, which only a deny rule refuses. It takes the skill's name.
+	Instructions Access = "instructions"
 	// Web makes requests to the network. It takes a host name.
 	Web Access = "web"
 	// PrivateHost takes the HOST:PORT of an address on this machine or its own network.

@@ -17,7 +17,8 @@ import (
 
 func runSkillCommand(ctx context.Context, s *conversation.Session, relayed bool, command skills.Command, args string) error {
 	if relayed {
-		if err := checkCode(ctx, s, command.Name, tool.Need{Access: tool.Code, Target: command.Skill.Name}); err != nil {
+		need := tool.Need{Access: tool.Code, Target: command.Skill.Name, Origin: s.Kit.Skills().Origin(ctx, command.Skill)}
+		if err := checkCode(ctx, s, command.Name, need); err != nil {
 			return err
 		}
 	}

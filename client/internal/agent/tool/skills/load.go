@@ -27,12 +27,19 @@ const (
 // Tool returns the skill tool.
 func (s *Set) Tool() tool.Tool {
 	return tool.Define(specs, "skill", func(_ context.Context, args struct{ Name, Query string }) (tool.Action, error) {
-		return tool.Action{Title: cmp.Or(args.Name, args.Query), Run: func(ctx context.Context) (tool.Result, error) {
+		action := tool.Action{Title: cmp.Or(args.Name, args.Query), Run: func(ctx context.Context) (tool.Result, error) {
 			if args.Name == "" {
 				return tool.Text(s.Search(args.Query)), nil
 			}
 			return s.Load(ctx, args.Name)
-		}}, nil
+		}}
+		// Load says what is wrong with a skill that is not found.
+		if found, info, err := s.Lookup(args.Name); args.Name != "" && err == nil {
+			action.Needs = []tool.Need{
+				{Access: tool.Instructions, Target: found.Name}, {Access: tool.Instructions, Target: string(info.Name)},
+			}
+		}
+		return action, nil
 	})
 }
 
