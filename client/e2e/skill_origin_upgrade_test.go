@@ -25,8 +25,10 @@ func (m fixedMachine) saveNamesakes(path string) {
 	m.OK("manage", "publish", "../github", "--yes")
 	m.OK("manage", "install", "alice/github")
 	m.answerAlways("own {}")
-	m.OK("manage", "install", "../github", "--as", "tried")
-	m.OK("manage", "install", "../github", "--as", "gone")
+	for _, name := range []string{"tried", "gone"} {
+		m.writeGithub("../"+name, "alice")
+		m.OK("manage", "install", "../"+name, "--as", name)
+	}
 	m.writeGithub("../project/.agents/skills/theirs", "project")
 	m.OK("config", "trust", "--yes", "--workspace", "../project")
 	for _, name := range []string{"github", "tried", "gone", "theirs"} {
@@ -35,6 +37,7 @@ func (m fixedMachine) saveNamesakes(path string) {
 	}
 	m.OK("manage", "remove", "gone")
 	m.OK("skills", "set", "ahead", "token", "ahead-token")
+	m.OK("sync", "off")
 	zipFolder(m.t, m.root, path)
 }
 
@@ -66,7 +69,7 @@ func TestOriginsOfASavedMachine(t *testing.T) {
 func wantOwnersKept(m fixedMachine) {
 	m.tries("", "own {}", `{"token":"github-token"}, call 3`)
 	m.OK("-p", "/theirs:own", "--workspace", "../project").Want(m.t, 0, `{"token":"theirs-token"}, call 2`)
-	m.OK("manage", "install", "../github", "--as", "tried")
+	m.OK("manage", "install", "../tried", "--as", "tried")
 	m.OK("-p", "/tried:own").Want(m.t, 0, `"token":"tried-token"`, "call 2")
 	m.writeGithub(m.skillPath("ahead"), "newcomer")
 	m.OK("-p", "/ahead:own").Want(m.t, 0, `{"token":"ahead-token"}, call 1`)
