@@ -5,6 +5,7 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
 readonly s3_server=github.com/versity/versitygw/cmd/versitygw@v1.8.0
+readonly released_version=0.1.0 released_commit=8992d67
 readonly tools=${XDG_CACHE_HOME:-$HOME/.cache}/agent-code/bin
 readonly start_policy=/usr/sbin/policy-rc.d
 missing=()
@@ -131,6 +132,21 @@ install_s3_server() {
 	GOWORK=off GOBIN=$tools CGO_ENABLED=0 go install "$s3_server"
 }
 
+# The tests run the released client against today's registry.
+install_released_client() {
+	local client=$tools/agent-code-$released_version source
+	if [[ -x $client ]]; then return; fi
+	if ! git cat-file -e "$released_commit^{commit}" 2>/dev/null; then
+		echo "The git history lacks version $released_version, so its client cannot be built for the tests" >&2
+		return
+	fi
+	echo "Building agent-code $released_version into $tools, once" >&2
+	source=$(mktemp -d)
+	git archive "$released_commit" | tar -x -C "$source"
+	CGO_ENABLED=0 go build -C "$source" -buildvcs=false -o "$client" ./client/cmd/agent-code
+	rm -rf "$source"
+}
+
 case ${1:-} in
 run)
 	need_postgres
@@ -140,6 +156,7 @@ test)
 	need_for_tests
 	install_missing
 	install_s3_server
+	install_released_client
 	;;
 test-system)
 	need_for_system_tests

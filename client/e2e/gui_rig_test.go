@@ -24,6 +24,7 @@ func TestWindow(t *testing.T) {
 		"review":              windowReview,
 		"rewind":              windowRewind,
 		"publish and install": windowPublishAndInstall,
+		"visibility":          windowPublishSignsWhatWasShownAndCanTakePrivacyBack,
 		"guards":              windowGuards,
 		"inert HTML":          windowInertHTML,
 		"stop and continue":   windowStopAndContinue,

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -41,4 +42,29 @@ func windowPublishAndInstall(t *testing.T, browser *rod.Browser) {
 	w.Click("#sidebar", "Workspace")
 	w.say("two").See(".answer", "after")
 	bob.includes(bob.sent().System, "greeter")
+}
+
+func windowPublishSignsWhatWasShownAndCanTakePrivacyBack(t *testing.T, browser *rod.Browser) {
+	registry := rig.StartRegistry(t, rig.Options{})
+	alice, stranger := newColleague(t, registry, "alice"), newColleague(t, registry, "")
+	alice.Model()
+	alice.Write("notes/SKILL.md", rig.SkillFile("notes", "1.0.0", "Takes notes."))
+	alice.Write("notes/guide.md", "A guide.\n")
+	w := openWindow(t, browser, alice.Machine)
+	w.See("#chat").Click("#sidebar", "Store").Click("#page", "Publish")
+	w.fill("Publish a skill", "notes").See("dialog", "alice/notes@1.0.0, public", "SKILL.md", "guide.md")
+	alice.Write("notes/customers.csv", "written after the preview\n")
+	w.Click("dialog", "Publish").See("#page-body", "alice/notes")
+	lacks(t, stranger.does("manage info alice/notes", 0, "guide.md").Stdout, "customers.csv")
+
+	rig.Check(t, os.Remove(alice.Path("notes/customers.csv")))
+	w.Click("#page", "Publish")
+	w.fill("Publish a skill", "notes").See("dialog", "Unchanged").Click("dialog", "Publish privately")
+	w.answer(input.KeyY, "hides the public version 1.0.0").See("#page-body", "private")
+	stranger.does("manage info alice/notes", 1, "has no skill")
+
+	w.Click("#page", "alice/notes").Click("#page", "Make public")
+	w.See("dialog", "alice/notes@1.0.2, public", "guide.md", "version 1.0.0 public again").Click("dialog", "Make public")
+	w.See("#page-head", "1.0.2", "Make private")
+	stranger.does("manage info alice/notes", 0, "1.0.2 1.0.0")
 }

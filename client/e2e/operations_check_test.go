@@ -47,6 +47,28 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 	registry.Operate("check").Want(t, 3, "search and the log disagree on alice/notes", "alice/notes@2.0.0 is damaged", "2 faults")
 }
 
+func TestCheckFindsDamageToWhatTheLogLeavesOut(t *testing.T) {
+	registry := openRegistry(t)
+	alice := newColleague(t, registry, "alice")
+	alice.publishes("plans", "1.0.0", "--private").Want(t, 0)
+	alice.does("manage yank plans --reason outdated --yes", 0)
+	alice.ciJob("--read")
+	registry.Stop()
+	for _, damage := range []struct{ table, change, told string }{
+		{"naming_keys", `DELETE FROM naming_keys`, "whether alice has a naming key"},
+		{"naming_keys", `UPDATE naming_keys SET key = repeat('1', 64)`, "is not the one in the log"},
+		{"log_entries", `UPDATE log_entries SET skill = 'other' WHERE skill = 'plans'`, "filed under another name"},
+		{"releases", `UPDATE releases SET digest = 'sha256:' || repeat('1', 64)`, "the digest of alice/plans"},
+		{"releases", `UPDATE releases SET private_reason = private_reason || '{"text": "other"}'`, "the private reason of"},
+		{"account_keys", `UPDATE account_keys SET expires_at = NULL`, "alice has other keys"},
+	} {
+		registry.Exec(fmt.Sprintf(`CREATE TABLE saved AS TABLE %s; %s`, damage.table, damage.change))
+		registry.Operate("check").Want(t, 3, damage.told)
+		registry.Exec(fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s TABLE saved; DROP TABLE saved`, damage.table))
+	}
+	registry.Operate("check").Want(t, 0, "agree")
+}
+
 func TestOrphansGoAndNothingElse(t *testing.T) {
 	t.Parallel()
 	for _, storage := range []rig.Storage{rig.Quick, rig.External} {

@@ -229,7 +229,7 @@ func TestATeamsPageInTheStore(t *testing.T) {
 		}
 	}
 
-	store.release("notes", "1.0.0", "For everyone.", "", "--team", "acme")
+	store.release("notes", "1.0.0", "For everyone.", "", "--team", "acme", "--public")
 	store.alice.OK("manage", "revoke", "acme/payroll@1.0.0", "--yes", "--reason", "Confidential reason.")
 	for _, path := range []string{"/acme", "/acme" + discoveryIndex, "/?q=acme/"} {
 		store.get(path).want(http.StatusOK, "For everyone.").without("payroll", "Confidential", "alice")

@@ -58,7 +58,7 @@ func TestWithdrawalsOutliveARestore(t *testing.T) {
 	registry.Restore(backup)
 
 	alice.does("manage install alice/notes", 3, "manage audit")
-	alice.does("manage audit", 3, "5 vanished", "alice/later@1.0.0", "--accept-rollback")
+	alice.does("manage audit", 3, "6 vanished", "naming-key", "release", "--accept-rollback")
 	alice.does("manage info alice/notes", 3)
 	job.releases("stolen", "1.0.0")
 	alice.does("manage audit --accept-rollback", 0, "resubmitted", "on this machine only", "again with --private")
@@ -67,7 +67,8 @@ func TestWithdrawalsOutliveARestore(t *testing.T) {
 	bob.does("manage install alice/notes", 1, "revoked: harmful")
 	bob.publishes("notes", "1.0.0", "--team", "acme").Want(t, 1, "not a publisher")
 	alice.does("manage install alice/stolen", 1, "lost that right")
-	alice.releases("later", "1.0.0")
+	alice.publishes("later", "1.0.0").Want(t, 0, "private", "lost in a restore")
+	bob.does("manage install alice/later", 1, "has no skill")
 	alice.does("account revoke "+id, 0)
 	job.publishes("stolen", "1.1.0").Want(t, 1, "revoked")
 }

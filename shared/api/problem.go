@@ -16,6 +16,7 @@ const (
 	CodeInvalidBundle    Code = "invalid_bundle"
 	CodeUnauthenticated  Code = "unauthenticated"
 	CodeClockSkew        Code = "clock_skew"
+	CodeTokenExpired     Code = "token_expired"
 	CodeWrongSecret      Code = "wrong_secret"
 	CodeForbidden        Code = "forbidden"
 	CodeSignupClosed     Code = "signup_closed"
@@ -42,7 +43,7 @@ func (c Code) Status() int {
 		return http.StatusBadRequest
 	case CodeInvalidStatement, CodeInvalidBundle:
 		return http.StatusUnprocessableEntity
-	case CodeUnauthenticated, CodeClockSkew, CodeWrongSecret:
+	case CodeUnauthenticated, CodeClockSkew, CodeTokenExpired, CodeWrongSecret:
 		return http.StatusUnauthorized
 	case CodeForbidden, CodeSignupClosed, CodeInviteNeeded, CodeSuspended, CodeOverQuota:
 		return http.StatusForbidden

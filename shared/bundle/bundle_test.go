@@ -147,5 +147,5 @@ func TestAFileThatChangesWhileItIsPacked(t *testing.T) {
 	files := fstest.MapFS{"a": {Data: []byte("one")}}
 	manifest, _ := pack(t, files)
 	files["a"].Data = []byte("two")
-	wantError(t, bundle.Pack(io.Discard, files, manifest), "a changed while")
+	wantError(t, bundle.Pack(io.Discard, files, manifest), "a has changed since")
 }

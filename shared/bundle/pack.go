@@ -3,6 +3,7 @@ package bundle
 import (
 	"archive/zip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -66,11 +67,11 @@ func Pack(w io.Writer, fsys fs.FS, m Manifest) error {
 			return err
 		}
 		sum, err := copyFile(entry, fsys, file)
-		if err != nil {
+		if err != nil && !errors.Is(err, errOtherSize) {
 			return err
 		}
 		if sum != file.SHA256 {
-			return fmt.Errorf("%s changed while it was being packed; try again", file.Path)
+			return fmt.Errorf("%s has changed since it was read; try again", file.Path)
 		}
 	}
 	return archive.Close()
@@ -82,6 +83,8 @@ func (f File) mode() fs.FileMode {
 	}
 	return 0o644
 }
+
+var errOtherSize = errors.New("does not have the size that was stated for it")
 
 // copyFile returns the hash of what it copied. It reads at most one byte past the stated
 // size, which is enough to tell that the file is longer.
@@ -97,7 +100,7 @@ func copyFile(w io.Writer, fsys fs.FS, file File) (sum [sha256.Size]byte, err er
 		return sum, fmt.Errorf("%s: %w", file.Path, err)
 	}
 	if n != file.Size {
-		return sum, fmt.Errorf("%s does not have the size that was stated for it", file.Path)
+		return sum, fmt.Errorf("%s %w", file.Path, errOtherSize)
 	}
 	return [sha256.Size]byte(hash.Sum(nil)), nil
 }

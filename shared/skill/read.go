@@ -30,6 +30,11 @@ var ErrNotASkill = errors.New("there is no " + DocumentFile + " or " + CodeFile)
 type Info struct {
 	// Name is empty when neither the frontmatter nor the folder gives a usable one.
 	Name Name
+	// WrittenName is the frontmatter's. NameChanged reports that making Name of it, or of the folder's,
+	// lost something, so that another skill could come by the same Name. SpareName, if set, is then the next best.
+	WrittenName string
+	NameChanged bool
+	SpareName   Name
 	// Description is on one line.
 	Description string
 	// Version is empty when the skill states no usable one.
@@ -106,16 +111,6 @@ func (info *Info) readDocument(fsys fs.FS, name string) (frontmatter, error) {
 		info.warn("%s %s", name, front.problem)
 	}
 	return front, nil
-}
-
-func (info *Info) setName(written, folder string) {
-	info.Name = Slug(written)
-	if info.Name == "" {
-		info.Name = Slug(folder)
-	}
-	if written != "" && info.Name != "" && string(info.Name) != written {
-		info.warn("the name %q is used as %q", Shorten(written, 80), info.Name)
-	}
 }
 
 func (info *Info) setVersion(written string) {

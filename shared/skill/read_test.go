@@ -34,7 +34,7 @@ func read(t rapid.TB, pairs ...string) skill.Info {
 }
 
 func TestOtherSpellingsReadAsTheCleanFile(t *testing.T) {
-	want := skill.Info{Name: "pdf", Description: "Fills in forms.", Version: "1.2.0", Body: "Use the script.\n"}
+	want := skill.Info{Name: "pdf", WrittenName: "pdf", Description: "Fills in forms.", Version: "1.2.0", Body: "Use the script.\n"}
 	described := func(text string) string { return strings.Replace(clean, "description: Fills in forms.", text, 1) }
 	for name, file := range map[string][2]string{
 		"clean":               {"SKILL.md", clean},

@@ -3,7 +3,10 @@ package trust
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/agent-code/agent-code/shared/skill"
 )
 
 // MachineKey is a key that the root key has authorised to sign releases and requests. One
@@ -14,6 +17,32 @@ type MachineKey struct {
 	Scope   Scope
 	Added   time.Time
 	Revoked bool
+	// Expires is when the registry stops taking a token, and zero for never. No rule here looks
+	// at it, because a log does not prove when a statement was made.
+	Expires time.Time
+}
+
+// Expired reports whether the key's time has run out.
+func (k MachineKey) Expired(now time.Time) bool { return !k.Expires.IsZero() && !now.Before(k.Expires) }
+
+const expiryMark = ", until "
+
+// LabelUntil returns the label of a token that expires. A long one is shortened to make room.
+func LabelUntil(label string, expires time.Time) string {
+	suffix := expiryMark + expires.UTC().Format(time.RFC3339)
+	return skill.Shorten(label, MaxLabelLength-len(suffix)) + suffix
+}
+
+func newMachineKey(s Statement) MachineKey {
+	key := MachineKey{Key: s.Key, Label: s.Label, Scope: s.Scope, Added: s.Time}
+	at := strings.LastIndex(s.Label, expiryMark)
+	if at < 0 || s.Scope == "" {
+		return key
+	}
+	if expires, err := time.Parse(time.RFC3339, s.Label[at+len(expiryMark):]); err == nil {
+		key.Label, key.Expires = s.Label[:at], expires
+	}
+	return key
 }
 
 func (n *Namespace) changeKeys(s Statement) error {
@@ -37,7 +66,7 @@ func (n *Namespace) changeKeys(s Statement) error {
 		// A key has one life, so that revoking or replacing it is final.
 		return fmt.Errorf("%w: %s was used before", ErrKeyState, s.Key.Short())
 	case s.Kind == KindKeyAdd:
-		n.keys = append(n.keys, MachineKey{Key: s.Key, Label: s.Label, Scope: s.Scope, Added: s.Time})
+		n.keys = append(n.keys, newMachineKey(s))
 	default:
 		n.root = s.Key
 	}
@@ -54,6 +83,15 @@ func (n *Namespace) Root() Key { return n.root }
 
 // Keys lists every machine key and token, oldest first.
 func (n *Namespace) Keys() []MachineKey { return slices.Clone(n.keys) }
+
+// KeyOf returns a key of this account, or of one that signs for this team and has been replayed with it.
+func (n *Namespace) KeyOf(account skill.Publisher, key Key) (MachineKey, bool) {
+	owner := n.state.namespaces[account]
+	if owner == nil || owner.indexOf(key) < 0 {
+		return MachineKey{}, false
+	}
+	return owner.keys[owner.indexOf(key)], true
+}
 
 // Live reports whether key is one of those, and has not been revoked.
 func (n *Namespace) Live(key Key) bool {

@@ -2,7 +2,6 @@ package trust
 
 import (
 	"errors"
-	"time"
 
 	"github.com/agent-code/agent-code/shared/skill"
 )
@@ -21,6 +20,7 @@ var (
 	ErrVersionUsed   = errors.New("the version is already published")
 	ErrNoRelease     = errors.New("there is no such release")
 	ErrWithdrawn     = errors.New("a withdrawal can only be raised")
+	ErrNaming        = errors.New("a private name does not agree with the log")
 )
 
 // State is what a log's statements add up to.
@@ -38,7 +38,10 @@ func NewState(key LogKey) *State { return &State{key, map[skill.Publisher]*Names
 // Namespace returns a namespace, claimed or not.
 func (s *State) Namespace(name skill.Publisher) *Namespace {
 	if s.namespaces[name] == nil {
-		s.namespaces[name] = &Namespace{state: s, name: name, used: map[Key]bool{}, skills: map[string]*published{}, seen: map[ID]bool{}}
+		s.namespaces[name] = &Namespace{
+			state: s, name: name, used: map[Key]bool{}, seen: map[ID]bool{},
+			named: map[string]*published{}, tagged: map[Tag]*published{},
+		}
 	}
 	return s.namespaces[name]
 }
@@ -54,8 +57,15 @@ type Namespace struct {
 	name    skill.Publisher
 	claimed bool
 	head    ID
-	skills  map[string]*published
 	seen    map[ID]bool
+
+	// A revealed skill is in both maps. The key of named is that of a name.
+	named       map[string]*published
+	tagged      map[Tag]*published
+	everPrivate bool
+	// namingHash is from the log, and namingKey from a disclosure. No rule looks at the key.
+	namingHash *Hash
+	namingKey  *NamingKey
 
 	// An account has keys.
 	root Key
@@ -84,6 +94,10 @@ func (n *Namespace) Apply(s Statement) (err error) {
 		err = n.changeKeys(s)
 	case KindTeam, KindMemberAdd, KindMemberRemove:
 		err = n.changeMembers(s)
+	case KindNamingKey:
+		err = n.addNamingKey(s)
+	case KindReveal:
+		err = n.reveal(s)
 	case KindRelease:
 		err = n.release(s)
 	case KindWithdraw:
@@ -94,7 +108,8 @@ func (n *Namespace) Apply(s Statement) (err error) {
 	if err != nil {
 		return err
 	}
-	if n.claimed, n.seen[id] = true, true; !s.Kind.aboutSkill() {
+	n.claimed, n.seen[id] = true, true
+	if s.Kind.chained() {
 		n.head = id
 	}
 	return nil
@@ -108,12 +123,3 @@ func (n *Namespace) Claimed() bool { return n.claimed }
 
 // Has reports whether the statement is in effect.
 func (n *Namespace) Has(id ID) bool { return n.seen[id] }
-
-// Next starts a statement that follows the current state.
-func (n *Namespace) Next(kind Kind, now time.Time) Statement {
-	s := Statement{Registry: n.state.key.Registry(), Namespace: n.name, Kind: kind, Time: now.UTC().Truncate(time.Second)}
-	if !kind.aboutSkill() {
-		s.Previous = n.head
-	}
-	return s
-}

@@ -3,7 +3,6 @@ package trust
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -43,6 +42,8 @@ type Withdrawal struct {
 	Reason string `json:"reason,omitempty"`
 	// Takedown reports that the operator withdrew it. It is worked out, not stated.
 	Takedown bool `json:"takedown,omitempty"`
+	// Sealed is set if the log has the reason only as a hash. Reason is then empty until it is disclosed.
+	Sealed string `json:"-"`
 }
 
 func (w Withdrawal) String() string {
@@ -59,26 +60,54 @@ func (w Withdrawal) String() string {
 // Release binds a name and version to a digest, for ever.
 type Release struct {
 	Publisher skill.Publisher
-	Name      skill.Name
-	Version   skill.Version
-	Digest    bundle.Digest
+	// Name is empty while only the skill's tag is known.
+	Name    skill.Name
+	Version skill.Version
+	// Digest is zero for a release under a tag, until it is disclosed. Binds needs no disclosure.
+	Digest bundle.Digest
 	// Signer is a key of the account By, which is the publisher unless that is a team.
 	Signer Key
 	By     skill.Publisher
 	Time   time.Time
-	// Private reports that it was published as private, or that its skill is private now.
-	Private    bool
-	Withdrawal Withdrawal
+	// Private reports that it was PublishedPrivate, which is for ever, or that its skill is private now.
+	Private, PublishedPrivate bool
+	Withdrawal                Withdrawal
+	// Tag is the skill's, if it has one. Salt is set only for a release that was logged under it.
+	Tag  Tag
+	Salt Salt
+
+	// sealed is what the log has in the digest's place, for a release under a tag.
+	sealed    *bundle.Digest
+	disclosed bool
 }
 
-// Ref is "publisher/name".
-func (r Release) Ref() string { return skill.Ref{Publisher: r.Publisher, Name: r.Name}.Path() }
+// Binds reports whether digest is the one that was signed.
+func (r Release) Binds(digest bundle.Digest) bool {
+	if r.sealed == nil {
+		return digest == r.Digest
+	}
+	return r.Salt.seal(r.Version, digest) == *r.sealed
+}
+
+// Readable reports that it is public, or has been disclosed.
+func (r Release) Readable() bool { return !r.Private || r.disclosed }
+
+// Ref is "publisher/name", with the tag for a name that is not known.
+func (r Release) Ref() string {
+	return skill.Ref{Publisher: r.Publisher, Name: cmp.Or(r.Name, r.Tag.Short())}.Path()
+}
 
 func (r Release) String() string { return r.Ref() + "@" + string(r.Version) }
 
-// published is one skill.
+// published is one skill: its history under its name, under its tag, or both.
 type published struct {
-	private bool
+	// name is from the log or from a disclosure, and else empty. With a tag, salt comes with it.
+	name skill.Name
+	salt Salt
+	tag  Tag
+	// revealed reports that the log ties the name to the tag.
+	revealed bool
+	private  bool
 	// releases is sorted by version.
 	releases []Release
 }
@@ -90,37 +119,88 @@ func (p *published) find(version skill.Version) (at int, found bool) {
 	return slices.BinarySearchFunc(p.releases, version, func(r Release, v skill.Version) int { return r.Version.Compare(v) })
 }
 
-// authorize checks that the signer may act on the statement's skill, in a team with one of roles.
-func (n *Namespace) authorize(s Statement, roles ...Role) error {
+// describe completes a release with what holds for the whole skill, as far as the caller knows it.
+func (p *published) describe(at int, name skill.Name, salt Salt) Release {
+	r := p.releases[at]
+	r.Name, r.Tag, r.Private = cmp.Or(r.Name, p.name, name), p.tag, r.PublishedPrivate || p.private
+	if r.sealed != nil {
+		r.Salt = salt
+	}
+	return r
+}
+
+func (p *published) describeAll(name skill.Name, salt Salt) []Release {
+	all := make([]Release, len(p.releases))
+	for at := range all {
+		all[at] = p.describe(at, name, salt)
+	}
+	return all
+}
+
+// subject returns the skill that a statement is about, by the log alone, or nil.
+func (n *Namespace) subject(s Statement) *published {
+	if s.Tag.IsZero() {
+		return n.named[s.Name.Key()]
+	}
+	return n.tagged[s.Tag]
+}
+
+// authorize checks that the signer may act on the skill with that name or tag, in a team with one of roles.
+func (n *Namespace) authorize(s Statement, name skill.Name, tag Tag, roles ...Role) error {
 	account := n
 	if n.IsTeam() || s.By != "" {
-		if account = n.state.namespaces[s.By]; account == nil || !slices.Contains(roles, n.members[s.By]) {
+		account = n.state.namespaces[s.By]
+		if account == nil || !slices.Contains(roles, n.members[s.By]) {
 			return fmt.Errorf("%w: that takes the role %s in %s", ErrNotAuthorized, roles[0], n.name)
 		}
 	}
 	if !account.Live(s.Signer) {
 		return fmt.Errorf("%w: %s is not a live key of %s", ErrNotAuthorized, s.Signer.Short(), account.name)
 	}
-	if scope := account.keys[account.indexOf(s.Signer)].Scope; !scope.Publishes(n.name, s.Name) {
+	if scope := account.keys[account.indexOf(s.Signer)].Scope; !scope.Publishes(n.name, name, tag) {
 		return fmt.Errorf("%w: the token is limited to %s", ErrNotAuthorized, scope)
 	}
 	return nil
 }
 
+// authorizeSubject is authorize for the statement's skill, which a scope may know in either way once it is revealed.
+func (n *Namespace) authorizeSubject(s Statement, roles ...Role) error {
+	if p := n.subject(s); p != nil && p.revealed {
+		return n.authorize(s, p.name, p.tag, roles...)
+	}
+	return n.authorize(s, s.Name, s.Tag, roles...)
+}
+
 func (n *Namespace) release(s Statement) error {
-	if err := n.authorize(s, Publisher, Owner); err != nil {
+	if err := n.authorizeSubject(s, Publisher, Owner); err != nil {
 		return err
 	}
-	p := cmp.Or(n.skills[s.Name.Key()], &published{})
+	p, tagged := n.subject(s), !s.Tag.IsZero()
+	if p == nil {
+		// Otherwise a name could get a second history beside that of its tag.
+		if tagged != n.HasNamingKey() {
+			return fmt.Errorf("%w: with a naming key a skill begins under a tag or with a reveal, and without one by name", ErrStale)
+		}
+		p = &published{name: s.Name, tag: s.Tag}
+	}
 	at, used := p.find(s.Version)
 	if used {
-		return fmt.Errorf("%s: %w", p.releases[at], ErrVersionUsed)
+		return fmt.Errorf("%s: %w", p.describe(at, "", Salt{}), ErrVersionUsed)
 	}
-	p.private = s.Visibility == Private || p.private && s.Visibility != Public
-	p.releases = slices.Insert(p.releases, at, Release{
-		Publisher: n.name, Name: s.Name, Version: s.Version, Digest: s.Digest, Signer: s.Signer, By: cmp.Or(s.By, n.name), Time: s.Time, Private: p.private,
-	})
-	n.skills[s.Name.Key()] = p
+	p.private = tagged || s.Visibility == Private || p.private && s.Visibility != Public
+	n.everPrivate = n.everPrivate || p.private
+	r := Release{
+		Publisher: n.name, Name: s.Name, Version: s.Version, Digest: s.Digest,
+		Signer: s.Signer, By: cmp.Or(s.By, n.name), Time: s.Time, PublishedPrivate: p.private,
+	}
+	if tagged {
+		sealed := s.Digest
+		r.Digest, r.sealed = bundle.Digest{}, &sealed
+		n.tagged[s.Tag] = p
+	} else {
+		n.named[s.Name.Key()] = p
+	}
+	p.releases = slices.Insert(p.releases, at, r)
 	return nil
 }
 
@@ -129,75 +209,29 @@ func (n *Namespace) withdraw(s Statement) error {
 	if withdrawal.Level == Yanked {
 		roles = []Role{Publisher, Owner}
 	}
-	if withdrawal.Takedown = s.By == "" && n.state.key.signs(s.Signer); !withdrawal.Takedown {
-		if err := n.authorize(s, roles...); err != nil {
+	withdrawal.Takedown = s.By == "" && n.state.key.signs(s.Signer)
+	if !withdrawal.Takedown {
+		if err := n.authorizeSubject(s, roles...); err != nil {
 			return err
 		}
 	}
-	return n.Hold(s.Name, s.Version, withdrawal)
+	return n.Hold(s, withdrawal)
 }
 
-// Hold raises a release's withdrawal on the caller's own authority. A client uses it to keep
-// in force what a restored registry has lost.
-func (n *Namespace) Hold(name skill.Name, version skill.Version, withdrawal Withdrawal) error {
-	p := n.skills[name.Key()]
-	at, found := p.find(version)
+// Hold raises, on the caller's own authority, the withdrawal of the release that a statement is
+// about. A client uses it to keep in force what a restored registry has lost.
+func (n *Namespace) Hold(about Statement, withdrawal Withdrawal) error {
+	p := n.subject(about)
+	at, found := p.find(about.Version)
 	if !found {
-		return fmt.Errorf("%w as %s/%s@%s", ErrNoRelease, n.name, name, version)
+		return fmt.Errorf("%w as %s/%s@%s", ErrNoRelease, n.name, cmp.Or(about.Name, about.Tag.Short()), about.Version)
 	}
-	release := &p.releases[at]
-	if release.Withdrawal.Level.AtLeast(withdrawal.Level) {
-		return fmt.Errorf("%w, and %s is %s", ErrWithdrawn, release, release.Withdrawal.Level)
+	if now := p.describe(at, "", Salt{}); now.Withdrawal.Level.AtLeast(withdrawal.Level) {
+		return fmt.Errorf("%w, and %s is %s", ErrWithdrawn, now, now.Withdrawal.Level)
 	}
-	release.Withdrawal = withdrawal
+	if isSealed(withdrawal.Reason) {
+		withdrawal.Reason, withdrawal.Sealed = "", withdrawal.Reason
+	}
+	p.releases[at].Withdrawal = withdrawal
 	return nil
-}
-
-// IsPrivate reports whether the skill is, so that its next release will be unless it says otherwise.
-func (n *Namespace) IsPrivate(name skill.Name) bool {
-	p := n.skills[name.Key()]
-	return p != nil && p.private
-}
-
-// Releases lists a skill's releases, withdrawn ones too, lowest version first.
-func (n *Namespace) Releases(name skill.Name) []Release {
-	p := cmp.Or(n.skills[name.Key()], &published{})
-	releases := slices.Clone(p.releases)
-	for i := range releases {
-		releases[i].Private = releases[i].Private || p.private
-	}
-	return releases
-}
-
-// AllReleases lists every skill's, by name.
-func (n *Namespace) AllReleases() (all []Release) {
-	for _, key := range slices.Sorted(maps.Keys(n.skills)) {
-		all = append(all, n.Releases(skill.Name(key))...)
-	}
-	return all
-}
-
-// Release returns one version, withdrawn or not.
-func (n *Namespace) Release(name skill.Name, version skill.Version) (Release, bool) {
-	if at, found := n.skills[name.Key()].find(version); found {
-		return n.Releases(name)[at], true
-	}
-	return Release{}, false
-}
-
-// Resolve returns the highest release that ref allows and that is not withdrawn.
-func (n *Namespace) Resolve(ref skill.Ref) (Release, bool) {
-	for _, release := range slices.Backward(n.Releases(ref.Name)) {
-		if release.Withdrawal.Level == "" && ref.Allows(release.Version) {
-			return release, true
-		}
-	}
-	return Release{}, false
-}
-
-// Withdrawable lists the releases that withdrawing ref to level would change. Without a range that is every version.
-func (n *Namespace) Withdrawable(ref skill.Ref, level Level) []Release {
-	return slices.DeleteFunc(n.Releases(ref.Name), func(r Release) bool {
-		return r.Withdrawal.Level.AtLeast(level) || ref.Range != "" && !ref.Allows(r.Version)
-	})
 }

@@ -10,7 +10,7 @@ import (
 
 // Scope limits a key. It is empty for a machine's key, which may do all that its account
 // may. A token's is ReadOnly, or a list such as "alice/pdf,acme/*" of the skills that it
-// may publish, withdraw and read.
+// may publish, withdraw and read. A name that is not in the log is given as its Tag.Short.
 type Scope string
 
 // ReadOnly may read whatever the account may, and nothing else.
@@ -37,15 +37,40 @@ func ParseScope(s string) (Scope, error) {
 	return Scope(strings.Join(patterns, ",")), nil
 }
 
-// Publishes reports whether the scope covers a skill's releases and withdrawals.
-func (s Scope) Publishes(publisher skill.Publisher, name skill.Name) bool {
-	return s == "" || slices.ContainsFunc(strings.Split(string(s), ","), func(pattern string) bool {
-		named, inNamespace := strings.CutPrefix(pattern, string(publisher)+"/")
-		return inNamespace && (named == "*" || skill.Name(named).Key() == name.Key())
+// names lists what the scope gives for one namespace: names, short tags or "*".
+func (s Scope) names(publisher skill.Publisher) (names []skill.Name) {
+	for pattern := range strings.SplitSeq(string(s), ",") {
+		if name, here := strings.CutPrefix(pattern, string(publisher)+"/"); here {
+			names = append(names, skill.Name(name))
+		}
+	}
+	return names
+}
+
+// Publishes reports whether the scope covers the releases and withdrawals of the skill with
+// that name or tag. With neither, it reports whether it covers every skill.
+func (s Scope) Publishes(publisher skill.Publisher, name skill.Name, tag Tag) bool {
+	return s == "" || slices.ContainsFunc(s.names(publisher), func(given skill.Name) bool {
+		return given == "*" || given.Key() == name.Key() || given == tag.Short()
 	})
 }
 
 // Reads reports whether the scope covers reading a private skill.
-func (s Scope) Reads(publisher skill.Publisher, name skill.Name) bool {
-	return s == ReadOnly || s.Publishes(publisher, name)
+func (s Scope) Reads(publisher skill.Publisher, name skill.Name, tag Tag) bool {
+	return s == ReadOnly || s.Publishes(publisher, name, tag)
+}
+
+// Reaches reports whether the scope covers reading anything of the publisher's.
+func (s Scope) Reaches(publisher skill.Publisher) bool {
+	return s == "" || s == ReadOnly || len(s.names(publisher)) > 0
+}
+
+// spellsOut reports whether the scope covers a skill by its name alone, which the log then has.
+func (s Scope) spellsOut(publisher skill.Publisher, name skill.Name) bool {
+	return s.Publishes(publisher, name, Tag{}) && !s.Publishes(publisher, "", Tag{})
+}
+
+func isShortTag(name skill.Name) bool {
+	_, err := parseHex(string(name + name))
+	return err == nil
 }

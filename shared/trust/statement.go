@@ -1,36 +1,3 @@
-// Package trust defines the signed statements of a registry's log, and the rules that
-// decide who may make them. It does no I/O. The registry runs the rules before it
-// appends a statement, and every client runs them again over its own copy of the log.
-//
-// A statement is a signed note (c2sp.org/signed-note) whose signatures are Ed25519 under
-// the key name "agent-code". Its text is these lines, in this order:
-//
-//	agent-code statement 1
-//	registry ID             32 hex digits
-//	namespace NICKNAME
-//	kind KIND
-//	time RFC3339            UTC, in seconds; the signer's claim, which decides nothing
-//	signer KEY              an Ed25519 public key in unpadded base64url
-//	by NICKNAME             only in a team's namespace: the account whose key the signer is
-//
-// and then the lines of its kind, of which those in brackets may be absent:
-//
-//	publisher       (none)                                the signer becomes the root key
-//	key-add         previous, key, label, [scope]         signed by the root key
-//	key-revoke      previous, key                         signed by the root key or by the key itself
-//	root-rotate     previous, key                         signed by the old root key and by the new one
-//	team            (none)                                signed by the root key of its first owner
-//	member-add      previous, member, role                signed by an owner's root key; also changes a role
-//	member-remove   previous, member                      the same
-//	release         name, version, digest, [visibility]   signed by a live key of the publisher or team
-//	withdraw        name, version, level, reason          the same, or by the log key
-//
-// "previous" is the ID of the namespace's last statement that is not about a skill. A
-// statement's ID is the SHA-256 of its text, not of the note, to which anyone can add a signature.
-//
-// A statement has one spelling, and any other text is invalid. A later format may add
-// kinds and lines but keeps the third line, so that a reader of this one still knows which
-// namespace it must stop trusting.
 package trust
 
 import (
@@ -53,7 +20,7 @@ import (
 )
 
 const (
-	header = "agent-code statement 1"
+	headerPrefix = "agent-code statement "
 	// MaxNoteSize limits a signed statement.
 	MaxNoteSize = 2048
 	// MaxLabelLength limits a machine key's label, in characters.
@@ -76,9 +43,14 @@ const (
 	KindMemberRemove Kind = "member-remove"
 	KindRelease      Kind = "release"
 	KindWithdraw     Kind = "withdraw"
+	KindNamingKey    Kind = "naming-key"
+	KindReveal       Kind = "reveal"
 )
 
-func (k Kind) aboutSkill() bool { return k == KindRelease || k == KindWithdraw }
+// chained reports whether statements of the kind follow one another by "previous".
+func (k Kind) chained() bool {
+	return k != KindRelease && k != KindWithdraw && k != KindNamingKey && k != KindReveal
+}
 
 // ErrUnknown is returned for a statement of a format or kind that this version does not know.
 var ErrUnknown = errors.New("the statement is of a kind that this version does not know")
@@ -104,7 +76,12 @@ type Statement struct {
 	Member   skill.Publisher
 	Role     Role
 
+	Hash Hash
+	Salt Salt
+
+	// A release or a withdrawal has either a Name or a Tag.
 	Name       skill.Name
+	Tag        Tag
 	Version    skill.Version
 	Digest     bundle.Digest
 	Visibility Visibility
@@ -114,9 +91,24 @@ type Statement struct {
 // ID is the hash of the statement's text.
 func (s Statement) ID() ID { return sha256.Sum256([]byte(s.text())) }
 
+func (s Statement) format() int {
+	if s.Kind == KindNamingKey || s.Kind == KindReveal || !s.Tag.IsZero() {
+		return 2
+	}
+	return 1
+}
+
+// subjectLine says which skill a release or a withdrawal is about.
+func (s Statement) subjectLine() string {
+	if s.Tag.IsZero() {
+		return "name " + string(s.Name) + "\n"
+	}
+	return "tag " + s.Tag.String() + "\n"
+}
+
 func (s Statement) text() string {
-	text := fmt.Sprintf("%s\nregistry %s\nnamespace %s\nkind %s\ntime %s\nsigner %s\n",
-		header, s.Registry, s.Namespace, s.Kind, s.Time.UTC().Format(time.RFC3339), s.Signer)
+	text := fmt.Sprintf("%s%d\nregistry %s\nnamespace %s\nkind %s\ntime %s\nsigner %s\n",
+		headerPrefix, s.format(), s.Registry, s.Namespace, s.Kind, s.Time.UTC().Format(time.RFC3339), s.Signer)
 	text += optional("by", string(s.By))
 	switch s.Kind {
 	case KindKeyAdd:
@@ -127,10 +119,18 @@ func (s Statement) text() string {
 		text += fmt.Sprintf("previous %s\nmember %s\nrole %s\n", s.Previous, s.Member, s.Role)
 	case KindMemberRemove:
 		text += fmt.Sprintf("previous %s\nmember %s\n", s.Previous, s.Member)
+	case KindNamingKey:
+		text += fmt.Sprintf("hash %x\n", s.Hash[:])
+	case KindReveal:
+		text += fmt.Sprintf("name %s\nsalt %x\n", s.Name, s.Salt[:])
 	case KindRelease:
-		text += fmt.Sprintf("name %s\nversion %s\ndigest %s\n", s.Name, s.Version, s.Digest) + optional("visibility", string(s.Visibility))
+		text += s.subjectLine() + fmt.Sprintf("version %s\ndigest %s\n", s.Version, s.Digest)
+		if s.Tag.IsZero() {
+			text += optional("visibility", string(s.Visibility))
+		}
 	case KindWithdraw:
-		text += fmt.Sprintf("name %s\nversion %s\nlevel %s\nreason %s\n", s.Name, s.Version, s.Withdrawal.Level, s.Withdrawal.Reason)
+		text += s.subjectLine()
+		text += fmt.Sprintf("version %s\nlevel %s\nreason %s\n", s.Version, s.Withdrawal.Level, s.Withdrawal.Reason)
 	}
 	return text
 }
@@ -185,11 +185,12 @@ func Parse(signed []byte) (Statement, error) {
 		return Statement{}, errors.New("the statement is too long")
 	}
 	text := string(signed[:bytes.LastIndex(signed, []byte("\n\n"))+1])
-	if !strings.HasPrefix(text, header+"\n") {
+	header, fields, _ := strings.Cut(text, "\n")
+	if header != headerPrefix+"1" && header != headerPrefix+"2" {
 		return Statement{}, ErrUnknown
 	}
 	var s Statement
-	for line := range strings.Lines(text[len(header)+1:]) {
+	for line := range strings.Lines(fields) {
 		field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		if err := s.set(field, value); err != nil {
 			return Statement{}, err
@@ -208,19 +209,20 @@ func (s *Statement) set(field, value string) (err error) {
 	case "namespace":
 		s.Namespace, err = skill.ParsePublisher(value)
 	case "kind":
-		switch s.Kind = Kind(value); s.Kind {
-		case KindPublisher, KindKeyAdd, KindKeyRevoke, KindRootRotate, KindTeam, KindMemberAdd, KindMemberRemove, KindRelease, KindWithdraw:
-		default:
-			err = ErrUnknown
-		}
+		s.Kind, err = oneOf(value, KindPublisher, KindKeyAdd, KindKeyRevoke, KindRootRotate, KindTeam,
+			KindMemberAdd, KindMemberRemove, KindRelease, KindWithdraw, KindNamingKey, KindReveal)
 	case "time":
 		s.Time, err = time.Parse(time.RFC3339, value)
 	case "signer":
 		s.Signer, err = ParseKey(value)
 	case "previous":
-		var sum bundle.Digest
-		sum, err = bundle.ParseDigest("sha256:" + value)
-		s.Previous = ID(sum)
+		s.Previous, err = parseHex(value)
+	case "hash":
+		s.Hash, err = parseHex(value)
+	case "salt":
+		s.Salt, err = parseHex(value)
+	case "tag":
+		s.Tag, err = parseHex(value)
 	case "key":
 		s.Key, err = ParseKey(value)
 	case "label":

@@ -68,7 +68,8 @@ func TestAStatementHasOneSpelling(t *testing.T) {
 		{"name pdf\n", "name pdf\nlevel yanked\n", false},
 		{"09:30:00Z", "10:30:00+01:00", false},
 		{"— agent-code ", "— agent-code " + strings.Repeat("A", trust.MaxNoteSize), false},
-		{"statement 1", "statement 2", true},
+		{"statement 1", "statement 3", true},
+		{"statement 1", "statement 2", false},
 		{"kind release", "kind transfer", true},
 		{"name pdf\n", "name pdf\nexpires never\n", true},
 		{"visibility public", "visibility unlisted", true},
@@ -131,10 +132,10 @@ func TestScopes(t *testing.T) {
 	} {
 		ref, err := skill.ParseRef(path)
 		check(t, err)
-		if scope.Publishes(ref.Publisher, ref.Name) != covered || scope.Reads(ref.Publisher, ref.Name) != covered {
+		if scope.Publishes(ref.Publisher, ref.Name, trust.Tag{}) != covered || scope.Reads(ref.Publisher, ref.Name, trust.Tag{}) != covered {
 			t.Errorf("%s should be covered: %t", path, covered)
 		}
-		if trust.ReadOnly.Publishes(ref.Publisher, ref.Name) || !trust.ReadOnly.Reads(ref.Publisher, ref.Name) {
+		if trust.ReadOnly.Publishes(ref.Publisher, ref.Name, trust.Tag{}) || !trust.ReadOnly.Reads(ref.Publisher, ref.Name, trust.Tag{}) {
 			t.Errorf("reading is wrong about %s", path)
 		}
 	}

@@ -84,7 +84,7 @@ func FuzzParseScope(f *testing.F) {
 		if again, err := trust.ParseScope(string(scope)); err != nil || again != scope {
 			t.Errorf("%q reads as %q, %v", scope, again, err)
 		}
-		if scope.Publishes("mallory", "pdf") && !strings.Contains(strings.ToLower(text), "mallory/") {
+		if scope.Publishes("mallory", "pdf", trust.Tag{}) && !strings.Contains(strings.ToLower(text), "mallory/") {
 			t.Errorf("%q covers a publisher that it does not name", scope)
 		}
 	})

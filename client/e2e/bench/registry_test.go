@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agent-code/agent-code/client/e2e/rig"
+	"github.com/agent-code/agent-code/client/internal/remote"
 )
 
 const (
@@ -68,7 +69,8 @@ func publishRate(r *report, size string, registry *rig.Registry) []packed {
 	for i, account := range accounts {
 		group.Go(func() error {
 			for _, s := range skills[i] {
-				if err := account.Publish(r.b.Context(), s.note, io.NewSectionReader(bytes.NewReader(s.archive), 0, int64(len(s.archive))), s.ref); err != nil {
+				upload := remote.Upload{Release: s.note, Archive: io.NewSectionReader(bytes.NewReader(s.archive), 0, int64(len(s.archive)))}
+				if err := account.Publish(r.b.Context(), upload); err != nil {
 					return err
 				}
 			}

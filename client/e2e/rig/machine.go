@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -28,6 +29,8 @@ type Machine struct {
 	Env []string
 	// Under is a program, with its arguments, that starts every command. It may be empty.
 	Under []string
+	// Client, if set, is what Start and all that build on it run in the place of this agent-code.
+	Client string
 
 	t testing.TB
 }
@@ -71,7 +74,7 @@ func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 // Start runs agent-code and does not wait for it.
 func (m *Machine) Start(stdin string, args ...string) *Process {
 	m.t.Helper()
-	cmd := m.Command(Binary("agent-code"), args...)
+	cmd := m.Command(cmp.Or(m.Client, Binary("agent-code")), args...)
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}

@@ -1,17 +1,19 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/agent-code/agent-code/client/internal/remote/account"
 	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
-// Member is one line of a team, as the verified log has it.
+// Member is one line of a team, as the verified log has it. Readers are the registry's word.
 type Member struct {
 	Team     skill.Publisher `json:"team"`
 	Nickname skill.Publisher `json:"nickname"`
@@ -44,12 +46,32 @@ func (a *App) Members(ctx context.Context, team skill.Publisher) (members []Memb
 		if !namespace.IsTeam() {
 			return nil, fmt.Errorf("%s has no team called %s", registry.URL, name)
 		}
-		roles := namespace.Members()
+		roles, err := withReaders(ctx, registry, namespace)
+		if err != nil {
+			return nil, err
+		}
 		for _, nickname := range slices.Sorted(maps.Keys(roles)) {
 			members = append(members, Member{namespace.Name(), nickname, roles[nickname]})
 		}
 	}
 	return members, nil
+}
+
+// withReaders returns a team's roles. Only those in the team are told its readers.
+func withReaders(ctx context.Context, registry *account.Registry, team *trust.Namespace) (map[skill.Publisher]trust.Role, error) {
+	roles := team.Members()
+	if registry.Nickname() == "" {
+		return roles, nil
+	}
+	session, err := registry.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	readers, err := session.Readers(ctx, team.Name())
+	for _, reader := range readers {
+		roles[reader] = cmp.Or(roles[reader], trust.Reader)
+	}
+	return roles, err
 }
 
 // ChangeTeam makes a team, or adds, changes or removes a member. It takes the password,
@@ -69,7 +91,10 @@ func (a *App) ChangeTeam(ctx context.Context, kind trust.Kind, change Member, pa
 	if err != nil {
 		return err
 	}
-	err = owner.ChangeTeam(ctx, session, change.Team, kind, change.Nickname, change.Role)
+	if kind != trust.KindTeam {
+		return owner.SetRole(ctx, session, change.Team, change.Nickname, change.Role)
+	}
+	err = owner.CreateTeam(ctx, session, change.Team)
 	if errors.Is(err, trust.ErrClaimed) || errors.Is(err, trust.ErrDuplicate) {
 		return fmt.Errorf("the name %s is taken; choose another", change.Team)
 	}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -37,6 +38,12 @@ func (e *UnreachableError) Error() string {
 func Offline(err error) bool {
 	_, unreachable := errors.AsType[*UnreachableError](err)
 	return unreachable || api.HasCode(err, api.CodeUnavailable) || api.HasCode(err, api.CodeRateLimited)
+}
+
+// SignInRefused reports whether err means that the registry does not take the request's key.
+func SignInRefused(err error) bool {
+	codes := []api.Code{api.CodeUnauthenticated, api.CodeSuspended, api.CodeClockSkew, api.CodeTokenExpired}
+	return slices.ContainsFunc(codes, func(code api.Code) bool { return api.HasCode(err, code) })
 }
 
 // VerificationError means that the registry served something other than what was signed.
@@ -71,6 +78,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 func (c *Client) refusal(response *http.Response) error {
 	var problem api.Problem
 	if json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&problem) == nil && problem.Code != "" && problem.Detail != "" {
+		if problem.Code == api.CodeTokenExpired {
+			problem.Detail += "\nMake another with `agent-code account token`."
+		}
 		if problem.Code == api.CodeUnauthenticated && c.token != nil {
 			problem.Detail += "\nSign in again with `agent-code login NICKNAME`."
 		}

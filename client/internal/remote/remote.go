@@ -135,7 +135,7 @@ func (c *Client) persist(ctx context.Context, r request, read func(body io.Reade
 	sender, waited := c, time.Duration(0)
 	for attempt := 1; ; attempt++ {
 		err := sender.once(ctx, r, read)
-		if sender != c && (api.HasCode(err, api.CodeUnauthenticated) || api.HasCode(err, api.CodeSuspended) || api.HasCode(err, api.CodeClockSkew)) {
+		if sender != c && SignInRefused(err) {
 			// A sign-in that does not work takes nothing away.
 			sender = c
 			continue

@@ -11,6 +11,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/progress"
 	"github.com/agent-code/agent-code/shared/api"
 	"github.com/agent-code/agent-code/shared/bundle"
+	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -27,8 +28,8 @@ func (c *Client) Search(ctx context.Context, query string, limit int) ([]api.Ski
 }
 
 // Withdraw submits statements that yank, delete or revoke releases.
-func (c *Client) Withdraw(ctx context.Context, statements []string) error {
-	return c.call(ctx, request{method: http.MethodPost, path: "/withdrawals", patience: stallTimeout}, api.Statements{Statements: statements}, nil)
+func (c *Client) Withdraw(ctx context.Context, withdrawals api.Withdrawals) error {
+	return c.call(ctx, request{method: http.MethodPost, path: "/withdrawals", patience: stallTimeout}, withdrawals, nil)
 }
 
 // read runs do, signed in if the release is private. The registry then says only "not found" to an outsider.
@@ -46,9 +47,24 @@ func (c *Client) read(ctx context.Context, r trust.Release, do func(*Client) err
 	return err
 }
 
-// Publish uploads a signed release statement with its archive.
-func (c *Client) Publish(ctx context.Context, statement []byte, archive *io.SectionReader, label string) error {
-	header := http.Header{"Content-Type": {"application/zip"}, api.StatementHeader: {base64.StdEncoding.EncodeToString(statement)}}
+// Upload is a release with its signed statements. Most have no Reveal.
+type Upload struct {
+	Ref             skill.Ref
+	Reveal, Release []byte
+	Archive         *io.SectionReader
+}
+
+// Publish uploads a release.
+func (c *Client) Publish(ctx context.Context, upload Upload) error {
+	archive, label := upload.Archive, upload.Ref.Path()
+	header := http.Header{
+		"Content-Type":      {"application/zip"},
+		api.StatementHeader: {base64.StdEncoding.EncodeToString(upload.Release)},
+		api.SkillHeader:     {string(upload.Ref.Name)},
+	}
+	if upload.Reveal != nil {
+		header.Set(api.RevealHeader, base64.StdEncoding.EncodeToString(upload.Reveal))
+	}
 	if archive.Size() > 256<<10 {
 		// A refusal then arrives as an answer, not as a broken connection in mid-upload.
 		header.Set("Expect", "100-continue")

@@ -95,9 +95,9 @@ func (o operator) takeDown(ctx context.Context, text string, withdrawal trust.Wi
 	if !withdrawal.Level.AtLeast(trust.Yanked) {
 		return errors.New("--level is yanked, deleted or revoked")
 	}
-	entries, err := o.log.Takedown(ctx, ref, withdrawal)
+	entries, reasons, err := o.log.Takedown(ctx, ref, withdrawal)
 	if err == nil {
-		err = catalog.New(o.db, o.log, o.blobs).Withdraw(ctx, entries)
+		err = catalog.New(o.db, o.log, o.blobs).Withdraw(ctx, entries, reasons)
 	}
 	if err != nil {
 		return err

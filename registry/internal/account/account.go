@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/agent-code/agent-code/registry/internal/ledger"
@@ -109,7 +110,7 @@ func (a *Accounts) ChangeKeys(ctx context.Context, statements []string) error {
 	entries, err := ledger.VerifyAll(statements, trust.KindKeyAdd, trust.KindKeyRevoke)
 	// A suspended account may still end a key.
 	if slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Kind == trust.KindKeyAdd }) {
-		err = a.RefuseSuspended(ctx, entries)
+		err = a.RefuseBarred(ctx, entries)
 	}
 	if err != nil {
 		return err
@@ -117,12 +118,14 @@ func (a *Accounts) ChangeKeys(ctx context.Context, statements []string) error {
 	return a.log.Append(ctx, entries, mirrorKeys)
 }
 
-func mirrorKeys(ctx context.Context, tx pgx.Tx, appended []ledger.Entry, _ *trust.Namespace) error {
+func mirrorKeys(ctx context.Context, tx pgx.Tx, appended []ledger.Entry, after *trust.Namespace) error {
 	var batch pgx.Batch
 	for _, entry := range appended {
 		switch entry.Kind {
 		case trust.KindKeyAdd:
-			batch.Queue(`INSERT INTO account_keys (nickname, key, scope) VALUES ($1, $2, $3)`, entry.Namespace, entry.Key.String(), entry.Scope)
+			key, _ := after.KeyOf(entry.Namespace, entry.Key)
+			batch.Queue(`INSERT INTO account_keys (nickname, key, scope, expires_at) VALUES ($1, $2, $3, $4)`,
+				entry.Namespace, entry.Key.String(), entry.Scope, pgtype.Timestamptz{Time: key.Expires, Valid: !key.Expires.IsZero()})
 		case trust.KindKeyRevoke:
 			batch.Queue(`DELETE FROM account_keys WHERE nickname = $1 AND key = $2`, entry.Namespace, entry.Key.String())
 		}

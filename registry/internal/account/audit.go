@@ -21,12 +21,14 @@ func Audit(ctx context.Context, tx pgx.Tx, log *ledger.Replayed, fault ledger.Fa
 		}
 	}
 	rows, _ := tx.Query(ctx, `
-		SELECT nickname, root_key, (SELECT jsonb_object_agg(key, scope) FROM account_keys k WHERE k.nickname = a.nickname),
+		SELECT nickname, root_key,
+		       (SELECT jsonb_object_agg(key, jsonb_build_object('Scope', scope, 'Expires', extract(epoch FROM expires_at)::bigint))
+		        FROM account_keys k WHERE k.nickname = a.nickname),
 		       ARRAY(SELECT team FROM team_members m WHERE m.nickname = a.nickname ORDER BY team)
 		FROM accounts a ORDER BY nickname`)
 	var nickname skill.Publisher
 	var root string
-	var keys map[string]trust.Scope
+	var keys map[string]keyRights
 	var teams []string
 	present := map[skill.Publisher]bool{}
 	_, err := pgx.ForEachRow(rows, []any{&nickname, &root, &keys, &teams}, func() error {
@@ -52,11 +54,17 @@ func Audit(ctx context.Context, tx pgx.Tx, log *ledger.Replayed, fault ledger.Fa
 	return len(present), nil
 }
 
-func liveKeys(namespace *trust.Namespace) map[string]trust.Scope {
-	live := map[string]trust.Scope{}
+// keyRights is what a key's row decides. Expires is in Unix seconds, or zero.
+type keyRights struct {
+	Scope   trust.Scope
+	Expires int64
+}
+
+func liveKeys(namespace *trust.Namespace) map[string]keyRights {
+	live := map[string]keyRights{}
 	for _, key := range namespace.Keys() {
 		if !key.Revoked {
-			live[key.Key.String()] = key.Scope
+			live[key.Key.String()] = keyRights{key.Scope, max(key.Expires.Unix(), 0)}
 		}
 	}
 	return live

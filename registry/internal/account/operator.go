@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -49,20 +48,28 @@ func (a *Accounts) Suspend(ctx context.Context, nickname skill.Publisher, suspen
 	return err
 }
 
-// RefuseSuspended fails if a suspended account's key signed one of the entries, whoever sends them.
-func (a *Accounts) RefuseSuspended(ctx context.Context, entries []ledger.Entry) error {
+// RefuseBarred fails if a suspended account's key or an expired token signed one of the entries,
+// whoever sends them. The log's own rules know of neither.
+func (a *Accounts) RefuseBarred(ctx context.Context, entries []ledger.Entry) error {
 	var accounts, keys []string
 	for _, entry := range entries {
-		accounts, keys = append(accounts, string(cmp.Or(entry.By, entry.Namespace))), append(keys, entry.Signer.String())
+		accounts, keys = append(accounts, string(entry.Account())), append(keys, entry.Signer.String())
 	}
-	var nickname skill.Publisher
+	var suspended skill.Publisher
+	var expired *time.Time
 	err := a.db.QueryRow(ctx, `
-		SELECT coalesce(min(nickname), '') FROM accounts LEFT JOIN account_keys USING (nickname)
-		WHERE suspended AND nickname = ANY($1) AND (key = ANY($2) OR root_key = ANY($2))`, accounts, keys).Scan(&nickname)
-	if err == nil && nickname != "" {
-		return errSuspended(nickname)
+		SELECT coalesce(min(nickname) FILTER (WHERE suspended), ''), min(expires_at) FILTER (WHERE key = ANY($2) AND expires_at <= now())
+		FROM accounts LEFT JOIN account_keys USING (nickname)
+		WHERE nickname = ANY($1) AND (key = ANY($2) OR root_key = ANY($2))`, accounts, keys).Scan(&suspended, &expired)
+	switch {
+	case err != nil:
+		return err
+	case suspended != "":
+		return errSuspended(suspended)
+	case expired != nil:
+		return errExpired(*expired)
 	}
-	return err
+	return nil
 }
 
 func errSuspended(nickname skill.Publisher) error {

@@ -21,7 +21,7 @@ func (a *Accounts) Reset(ctx context.Context, request api.Credentials) error {
 	if entries[0].Kind != trust.KindRootRotate {
 		return api.Problemf(api.CodeInvalidStatement, "the first statement must replace the root key")
 	}
-	if err := a.RefuseSuspended(ctx, entries); err != nil {
+	if err := a.RefuseBarred(ctx, entries); err != nil {
 		return err
 	}
 	return a.appendWithCredentials(ctx, entries, request, func(tx pgx.Tx, row []any) error {

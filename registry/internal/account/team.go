@@ -27,7 +27,7 @@ func (a *Accounts) ChangeTeam(ctx context.Context, caller Caller, statements []s
 			return api.Problemf(api.CodeNicknameTaken, "the name %s is reserved; choose another", entry.Namespace)
 		}
 	}
-	if err := a.RefuseSuspended(ctx, entries); err != nil {
+	if err := a.RefuseBarred(ctx, entries); err != nil {
 		return err
 	}
 	return a.log.Append(ctx, entries, mirrorMembers)
@@ -36,8 +36,10 @@ func (a *Accounts) ChangeTeam(ctx context.Context, caller Caller, statements []s
 func mirrorMembers(ctx context.Context, tx pgx.Tx, appended []ledger.Entry, _ *trust.Namespace) error {
 	for _, entry := range appended {
 		member := cmp.Or(entry.Member, entry.By)
-		if _, err := tx.Exec(ctx, `DELETE FROM team_members WHERE team = $1 AND nickname = $2`, entry.Namespace, member); err != nil {
-			return err
+		for _, table := range []string{"team_members", "team_readers"} {
+			if _, err := tx.Exec(ctx, `DELETE FROM `+table+` WHERE team = $1 AND nickname = $2`, entry.Namespace, member); err != nil {
+				return err
+			}
 		}
 		if entry.Kind == trust.KindMemberRemove {
 			continue

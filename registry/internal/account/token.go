@@ -22,20 +22,27 @@ type Caller struct {
 	Key      trust.Key
 	// Scope is a token's.
 	Scope trust.Scope
-	// Root reports the account's root key, which signs a request only to read the log at a sign-in.
+	// Root reports the account's root key, which signs a request only to read the log at a sign-in,
+	// and to change a team's readers.
 	Root  bool
 	Teams []string
 }
 
+// Reaches reports whether the caller may see any private skill of the publisher's.
+func (c Caller) Reaches(publisher skill.Publisher) bool {
+	belongs := publisher == c.Nickname || slices.Contains(c.Teams, string(publisher))
+	return belongs && !c.Root && c.Scope.Reaches(publisher)
+}
+
 // MayRead reports whether the caller may see a private skill.
-func (c Caller) MayRead(publisher skill.Publisher, name skill.Name) bool {
-	return !c.Root && c.Scope.Reads(publisher, name) && (publisher == c.Nickname || slices.Contains(c.Teams, string(publisher)))
+func (c Caller) MayRead(publisher skill.Publisher, name skill.Name, tag trust.Tag) bool {
+	return c.Reaches(publisher) && c.Scope.Reads(publisher, name, tag)
 }
 
 // Namespaces lists those in which the caller may see every private skill.
 func (c Caller) Namespaces() []string {
 	return slices.DeleteFunc(append([]string{string(c.Nickname)}, c.Teams...), func(name string) bool {
-		return !c.MayRead(skill.Publisher(name), "")
+		return !c.MayRead(skill.Publisher(name), "", trust.Tag{})
 	})
 }
 
@@ -73,19 +80,27 @@ func (a *Accounts) CheckLive(ctx context.Context, caller Caller) error {
 
 func (a *Accounts) lookUp(ctx context.Context, caller Caller) (Caller, error) {
 	var suspended bool
+	var expired *time.Time
 	err := a.db.QueryRow(ctx, `
-		SELECT a.root_key = $2, coalesce(k.scope, ''), a.suspended, ARRAY(SELECT team FROM team_members WHERE nickname = $1 ORDER BY team)
+		SELECT a.root_key = $2, coalesce(k.scope, ''), a.suspended, CASE WHEN k.expires_at <= now() THEN k.expires_at END,
+		       ARRAY(SELECT team FROM team_members WHERE nickname = $1 UNION SELECT team FROM team_readers WHERE nickname = $1 ORDER BY team)
 		FROM accounts a LEFT JOIN account_keys k ON k.nickname = a.nickname AND k.key = $2
 		WHERE a.nickname = $1 AND (k.key IS NOT NULL OR a.root_key = $2)`,
-		caller.Nickname, caller.Key.String()).Scan(&caller.Root, &caller.Scope, &suspended, &caller.Teams)
+		caller.Nickname, caller.Key.String()).Scan(&caller.Root, &caller.Scope, &suspended, &expired, &caller.Teams)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		err = api.Problemf(api.CodeUnauthenticated, "the key %s is revoked, or is not one of %s's", caller.Key.Short(), caller.Nickname)
 	case suspended:
 		err = errSuspended(caller.Nickname)
+	case expired != nil:
+		err = errExpired(*expired)
 	}
 	if err != nil {
 		return Caller{}, err
 	}
 	return caller, nil
+}
+
+func errExpired(at time.Time) error {
+	return api.Problemf(api.CodeTokenExpired, "the token expired on %s", at.UTC().Format("2006-01-02 at 15:04 MST"))
 }

@@ -55,7 +55,8 @@ type Summary struct {
 // hold others' tables too. Left out are signin_attempts and loose_archives, which are about one running service.
 func tables() []string {
 	return []string{
-		"log_head", "log_entries", "log_hashes", "accounts", "account_keys", "team_members", "invites", "skills", "releases", "vaults", "records",
+		"log_head", "log_entries", "log_hashes", "accounts", "account_keys", "team_members", "team_readers", "invites",
+		"naming_keys", "skills", "releases", "vaults", "records",
 	}
 }
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -28,43 +29,51 @@ type Need struct {
 // number, and those that have files by what they need.
 func Audit(ctx context.Context, tx pgx.Tx, log *ledger.Replayed, fault ledger.Fault) (int, map[Need][]ReleaseID, error) {
 	var id ReleaseID
-	var key, digest, archive string
+	var key, tag, digestText, archive string
 	var manifest, note []byte
 	var size int64
 	var private bool
 	var withdrawal trust.Withdrawal
+	var reason *trust.PrivateReason
 	present, needs := map[ReleaseID]bool{}, map[Need][]ReleaseID{}
 	rows, _ := tx.Query(ctx, `
-		SELECT publisher, r.name, r.version, key, digest, manifest, archive, archive_size, r.private OR s.private, withdrawn, reason, note
+		SELECT publisher, r.name, r.version, key, tag, digest, manifest, archive, archive_size,
+		       r.private OR s.private, withdrawn, reason, private_reason, note
 		FROM releases r JOIN skills s USING (publisher, key) LEFT JOIN log_entries ON position = log_position ORDER BY log_position`)
-	into := []any{&id.Publisher, &id.Name, &id.Version, &key, &digest, &manifest, &archive, &size, &private, &withdrawal.Level, &withdrawal.Reason, &note}
+	into := []any{
+		&id.Publisher, &id.Name, &id.Version, &key, &tag, &digestText, &manifest, &archive, &size,
+		&private, &withdrawal.Level, &withdrawal.Reason, &reason, &note,
+	}
 	if _, err := pgx.ForEachRow(rows, into, func() error {
 		release, logged := log.Namespace(id.Publisher).Release(id.Name, id.Version)
 		if !logged {
 			fault("%q is in the catalog and not in the log", id)
 			return nil
 		}
-		present[id] = true
+		present[loggedAs(release)] = true
+		digest, _ := bundle.ParseDigest(digestText) // No release binds a malformed one.
 		stated, _ := trust.Parse(note)
+		statedRelease, _ := log.Namespace(stated.Namespace).About(stated)
 		hasFiles := !release.Withdrawal.Level.AtLeast(trust.Deleted)
 		name, badName := blob.ParseName(archive)
 		for _, field := range []struct {
 			name  string
 			agree bool
 		}{
-			{"digest", digest == release.Digest.String()},
-			{"name", key == release.Name.Key()},
+			{"digest", release.Binds(digest)},
+			{"name", id.Name == release.Name && key == release.Name.Key() && tag == release.Tag.String()},
 			{"privacy", private == release.Private},
 			{"withdrawal", withdrawal.Level == release.Withdrawal.Level && withdrawal.Reason == release.Withdrawal.Reason},
-			{"place in the log", stated.Kind == trust.KindRelease && id == ReleaseID{stated.Namespace, stated.Name, stated.Version}},
-			{"manifest", !hasFiles || sha256.Sum256(manifest) == release.Digest},
+			{"private reason", reason == nil || reason.Sealed() == release.Withdrawal.Sealed},
+			{"place in the log", stated.Kind == trust.KindRelease && loggedAs(statedRelease) == loggedAs(release)},
+			{"manifest", !hasFiles || release.Binds(sha256.Sum256(manifest))},
 			{"archive", badName == nil},
 		} {
 			if !field.agree {
 				fault("the catalog and the log disagree on the %s of %s", field.name, id)
 			}
 		}
-		if need := (Need{name, size, release.Digest}); hasFiles && badName == nil {
+		if need := (Need{name, size, digest}); hasFiles && badName == nil {
 			needs[need] = append(needs[need], id)
 		}
 		return nil
@@ -73,12 +82,17 @@ func Audit(ctx context.Context, tx pgx.Tx, log *ledger.Replayed, fault ledger.Fa
 	}
 	for _, name := range log.Namespaces() {
 		for _, release := range log.Namespace(name).AllReleases() {
-			if !present[ReleaseID{name, release.Name, release.Version}] {
+			if !present[loggedAs(release)] {
 				fault("%s is in the log and not in the catalog", release)
 			}
 		}
 	}
 	return len(present), needs, auditListings(ctx, tx, log, fault)
+}
+
+// loggedAs identifies a release whether or not its name is known.
+func loggedAs(r trust.Release) ReleaseID {
+	return ReleaseID{r.Publisher, cmp.Or(skill.Name(r.Tag.String()), r.Name), r.Version}
 }
 
 func auditListings(ctx context.Context, tx pgx.Tx, log *ledger.Replayed, fault ledger.Fault) error {

@@ -47,7 +47,9 @@ func (id ReleaseID) String() string {
 
 // Viewer says which private skills someone may see. Nil is a stranger.
 type Viewer interface {
-	MayRead(publisher skill.Publisher, name skill.Name) bool
+	// Reaches reports whether they may see any private skill of the publisher's.
+	Reaches(publisher skill.Publisher) bool
+	MayRead(publisher skill.Publisher, name skill.Name, tag trust.Tag) bool
 	Namespaces() []string
 }
 
@@ -104,14 +106,28 @@ func (c *Catalog) openArchive(ctx context.Context, viewer Viewer, id ReleaseID) 
 // standing decides who gets anything of a release. Every read of a release's row goes through its admit.
 type standing struct {
 	exists, private bool
+	tag             string
 	withdrawal      trust.Withdrawal
 }
 
-const standingColumns = `r.private OR s.private, withdrawn, reason`
+const standingColumns = `r.private OR s.private, s.tag, withdrawn, reason`
+
+// fields are where standingColumns go.
+func (s *standing) fields() []any {
+	return []any{&s.private, &s.tag, &s.withdrawal.Level, &s.withdrawal.Reason}
+}
+
+func (s standing) visibleTo(viewer Viewer, id ReleaseID) bool {
+	if !s.private {
+		return s.exists
+	}
+	tag, _ := trust.ParseTag(s.tag) // A malformed one is in nobody's scope.
+	return viewer != nil && viewer.MayRead(id.Publisher, id.Name, tag)
+}
 
 func (s standing) admit(viewer Viewer, id ReleaseID) error {
 	switch {
-	case !s.exists, s.private && (viewer == nil || !viewer.MayRead(id.Publisher, id.Name)):
+	case !s.visibleTo(viewer, id):
 		return api.Problemf(api.CodeNotFound, "the registry has no %s", id)
 	case s.withdrawal.Level.AtLeast(trust.Deleted):
 		return api.Problemf(api.CodeGone, "%s is %s", id, s.withdrawal)
@@ -124,7 +140,7 @@ func (c *Catalog) scanRelease(ctx context.Context, viewer Viewer, id ReleaseID, 
 	err := c.db.QueryRow(ctx, `
 		SELECT `+standingColumns+`, `+columns+` FROM releases r JOIN skills s USING (publisher, key)
 		WHERE publisher = $1 AND key = $2 AND r.version = $3`,
-		id.Publisher, id.Name.Key(), id.Version).Scan(append([]any{&s.private, &s.withdrawal.Level, &s.withdrawal.Reason}, into...)...)
+		id.Publisher, id.Name.Key(), id.Version).Scan(append(s.fields(), into...)...)
 	if s.exists = err == nil; !s.exists && !errors.Is(err, pgx.ErrNoRows) {
 		return err
 	}

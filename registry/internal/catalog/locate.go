@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -85,7 +86,7 @@ func (l *locator) run(ctx context.Context, g *lookup) {
 	var place int
 	var at location
 	g.found = make([]location, len(g.keys))
-	_, g.err = pgx.ForEachRow(rows, []any{&place, &at.private, &at.withdrawal.Level, &at.withdrawal.Reason, &at.archive}, func() error {
+	_, g.err = pgx.ForEachRow(rows, slices.Concat([]any{&place}, at.fields(), []any{&at.archive}), func() error {
 		at.exists = true
 		g.found[place-1] = at
 		return nil

@@ -29,25 +29,34 @@ type upload struct {
 	claim    int64
 }
 
-// Publish adds the release that entry states and body holds. The body is read only if the
-// log would take the statement, and goes to a temporary file, never to memory.
+// Publish adds the release that the last of entries states and body holds. Before it may come the
+// reveal of its name. The body is read only if the log would take the statements, and goes to a
+// temporary file, never to memory.
 //
 // The archive is stored first. A crash before the append leaves an orphan for Sweep,
 // never a release without its files.
-func (c *Catalog) Publish(ctx context.Context, entry ledger.Entry, body io.Reader) error {
+func (c *Catalog) Publish(ctx context.Context, entries []ledger.Entry, body io.Reader) error {
+	entry := entries[len(entries)-1]
 	if entry.Kind != trust.KindRelease {
 		return api.Problemf(api.CodeInvalidStatement, "the statement is no release")
 	}
-	if err := c.log.Check(ctx, entry); err != nil {
+	for _, reveal := range entries[:len(entries)-1] {
+		if reveal.Kind != trust.KindReveal || reveal.Name != entry.Name {
+			return api.Problemf(api.CodeInvalidStatement, "only the reveal of its name may come with a release")
+		}
+	}
+	after, err := c.log.Check(ctx, entries)
+	if err != nil {
 		return err
 	}
+	release, _ := after.Release(entry.Skill, entry.Version)
 	spool, err := receive(body)
 	if err != nil {
 		return err
 	}
 	defer spool.Close()
 	received := &upload{name: spool.Name, size: spool.Size()}
-	if err := received.inspect(spool, entry); err != nil {
+	if err := received.inspect(spool, release); err != nil {
 		return api.Problemf(api.CodeInvalidBundle, "%v", err)
 	}
 	if received.claim, err = c.claim(ctx, received.name); err != nil {
@@ -56,8 +65,8 @@ func (c *Catalog) Publish(ctx context.Context, entry ledger.Entry, body io.Reade
 	if err := c.blobs.Put(ctx, received.name, spool.SectionReader); err != nil {
 		return err
 	}
-	return c.log.Append(ctx, []ledger.Entry{entry}, func(ctx context.Context, tx pgx.Tx, appended []ledger.Entry, after *trust.Namespace) error {
-		return received.record(ctx, tx, appended[0], after)
+	return c.log.Append(ctx, entries, func(ctx context.Context, tx pgx.Tx, appended []ledger.Entry, after *trust.Namespace) error {
+		return received.record(ctx, tx, appended[len(appended)-1], after)
 	})
 }
 
@@ -81,7 +90,7 @@ func receive(body io.Reader) (*blob.Spool, error) {
 	return spool, nil
 }
 
-func (u *upload) inspect(content io.ReaderAt, entry ledger.Entry) error {
+func (u *upload) inspect(content io.ReaderAt, release trust.Release) error {
 	archive, err := bundle.OpenArchive(content, u.size)
 	if err != nil {
 		return err
@@ -89,30 +98,31 @@ func (u *upload) inspect(content io.ReaderAt, entry ledger.Entry) error {
 	if u.manifest, err = archive.Manifest(); err != nil {
 		return err
 	}
-	if u.manifest.Digest() != entry.Digest {
+	if !release.Binds(u.manifest.Digest()) {
 		return errors.New("the archive does not hold the files that the statement signs")
 	}
-	if u.info, err = skill.Read(archive.FS(), string(entry.Name)); err != nil {
+	if u.info, err = skill.Read(archive.FS(), string(release.Name)); err != nil {
 		return err
 	}
-	u.portable = len(scan.Unportable(archive.FS(), u.manifest, entry.Name)) == 0
+	u.portable = len(scan.Unportable(archive.FS(), u.manifest, release.Name)) == 0
 	u.findings, err = scan.Files(archive.FS(), u.manifest)
 	return err
 }
 
 func (u *upload) record(ctx context.Context, tx pgx.Tx, entry ledger.Entry, after *trust.Namespace) error {
-	release, _ := after.Release(entry.Name, entry.Version)
+	release, _ := after.Release(entry.Skill, entry.Version)
 	description := skill.Shorten(u.info.Description, maxIndexedLength)
 	var batch pgx.Batch
 	queueRedeem(&batch, u.name, u.claim)
-	if err := queueListing(ctx, tx, &batch, after, entry.Name, map[skill.Version]string{entry.Version: description}); err != nil {
+	if err := queueListing(ctx, tx, &batch, after, entry.Skill, map[skill.Version]string{entry.Version: description}); err != nil {
 		return err
 	}
 	batch.Queue(`
 		INSERT INTO releases (publisher, key, version, name, digest, manifest, archive, archive_size, description,
 		                      document, findings, portable, signed_by, signer, private, log_position)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
-		entry.Namespace, entry.Name.Key(), entry.Version, entry.Name, entry.Digest.String(), u.manifest.Bytes(), u.name.String(), u.size, description,
+		entry.Namespace, entry.Skill.Key(), entry.Version, entry.Skill, u.manifest.Digest().String(),
+		u.manifest.Bytes(), u.name.String(), u.size, description,
 		strings.ReplaceAll(u.info.Body, "\x00", "\uFFFD"), append([]scan.Finding{}, u.findings...), u.portable,
 		release.By, release.Signer.Short(), release.Private, entry.Position)
 	return tx.SendBatch(ctx, &batch).Close()

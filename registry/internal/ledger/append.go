@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/agent-code/agent-code/shared/api"
+	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -16,8 +18,13 @@ type Entry struct {
 	trust.Statement
 	// Position is the entry's place in the log, once it has one.
 	Position int64
-	note     []byte
+	// Skill is what the entry is filed under. For a statement with a tag the caller sets it, and Append checks it.
+	Skill skill.Name
+	note  []byte
 }
+
+// Account is whose key signed the entry.
+func (e Entry) Account() skill.Publisher { return cmp.Or(e.By, e.Namespace) }
 
 // Verify checks a signed statement's form and signatures.
 func Verify(note []byte) (Entry, error) {
@@ -25,7 +32,7 @@ func Verify(note []byte) (Entry, error) {
 	if err != nil {
 		return Entry{}, api.Problemf(api.CodeInvalidStatement, "%v", err)
 	}
-	return Entry{Statement: statement, note: note}, nil
+	return Entry{Statement: statement, Skill: statement.Name, note: note}, nil
 }
 
 // VerifyAll is Verify for statements that must be of the given kinds.
@@ -82,10 +89,10 @@ func lockHead(ctx context.Context, tx pgx.Tx) (size int64, err error) {
 	return size, err
 }
 
-// Check reports whether Append would take the entry now. It lets an upload be refused before it is read.
-func (l *Ledger) Check(ctx context.Context, entry Entry) error {
-	_, _, err := l.admit(ctx, l.db, []Entry{entry})
-	return err
+// Check returns the namespace as Append would leave it now. It lets an upload be refused before it is read.
+func (l *Ledger) Check(ctx context.Context, entries []Entry) (*trust.Namespace, error) {
+	_, after, err := l.admit(ctx, l.db, entries)
+	return after, err
 }
 
 func (l *Ledger) admit(ctx context.Context, db querier, entries []Entry) (fresh []Entry, after *trust.Namespace, err error) {
@@ -102,7 +109,7 @@ func (l *Ledger) admit(ctx context.Context, db querier, entries []Entry) (fresh 
 		}
 		fresh = append(fresh, entry)
 	}
-	return fresh, after, nil
+	return fresh, after, unlock(ctx, db, after, fresh)
 }
 
 func refusal(err error) error {

@@ -43,12 +43,19 @@ func Audit(ctx context.Context, tx pgx.Tx, fault Fault) (*Replayed, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &auditor{Replayed: Replayed{State: trust.NewState(key), names: map[skill.Publisher]bool{}}, fault: fault, edge: map[int64]tlog.Hash{}, last: -1}
+	a := &auditor{
+		Replayed: Replayed{State: trust.NewState(key), names: map[skill.Publisher]bool{}},
+		fault:    fault, edge: map[int64]tlog.Hash{}, last: -1,
+	}
+	if a.namingKeys, err = allNamingKeys(ctx, tx); err != nil {
+		return nil, err
+	}
 	for more := true; more; {
 		if more, err = a.page(ctx, tx); err != nil {
 			return nil, err
 		}
 	}
+	a.checkNamingKeys()
 	root, err := tlog.TreeHash(a.Size, a)
 	if err != nil {
 		return nil, err
@@ -70,6 +77,8 @@ type auditor struct {
 	// edge holds the recomputed hashes that later ones depend on.
 	edge map[int64]tlog.Hash
 	last int64
+	// namingKeys is what the database has, borne out by the log or not.
+	namingKeys map[skill.Publisher]trust.NamingKey
 }
 
 type storedEntry struct {
@@ -140,7 +149,11 @@ func (a *auditor) apply(entry storedEntry, statement trust.Statement, invalid er
 		return
 	}
 	a.names[statement.Namespace] = true
-	if entry.Namespace != string(statement.Namespace) || entry.Skill != statement.Name.Key() {
+	filedRight := entry.Skill == statement.Name.Key()
+	if !statement.Tag.IsZero() {
+		filedRight = statement.Tag == a.namingKeys[statement.Namespace].Tag(skill.Name(entry.Skill))
+	}
+	if entry.Namespace != string(statement.Namespace) || !filedRight {
 		a.fault("log entry %d is filed under another name than its own", entry.Position)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -17,7 +18,7 @@ import (
 func (l *Ledger) replay(ctx context.Context, db querier, entries []Entry) (*trust.Namespace, error) {
 	name, subjects := entries[0].Namespace, []string{""}
 	for _, entry := range entries {
-		subjects = append(subjects, entry.Name.Key())
+		subjects = append(subjects, entry.Skill.Key())
 	}
 	history, err := read(ctx, db, []string{string(name)}, subjects)
 	if err != nil {
@@ -46,6 +47,15 @@ func (l *Ledger) replay(ctx context.Context, db querier, entries []Entry) (*trus
 		}
 	}
 	return state.Namespace(name), nil
+}
+
+// Members lists who the log has in a team.
+func (l *Ledger) Members(ctx context.Context, team skill.Publisher) (map[skill.Publisher]trust.Role, error) {
+	namespace, err := l.replay(ctx, l.db, []Entry{{Statement: trust.Statement{Namespace: team}}})
+	if err != nil {
+		return nil, err
+	}
+	return namespace.Members(), nil
 }
 
 func read(ctx context.Context, db querier, namespaces, subjects []string) ([]Entry, error) {

@@ -34,7 +34,7 @@ func (l *Ledger) grow(ctx context.Context, tx pgx.Tx, size int64, entries []Entr
 			hashes.known[position] = hash
 			batch.Queue(`INSERT INTO log_hashes (position, hash) VALUES ($1, $2)`, position, hash[:])
 		}
-		batch.Queue(`INSERT INTO log_entries (position, namespace, skill, note) VALUES ($1, $2, $3, $4)`, size, entry.Namespace, entry.Name.Key(), entry.note)
+		batch.Queue(`INSERT INTO log_entries (position, namespace, skill, note) VALUES ($1, $2, $3, $4)`, size, entry.Namespace, entry.Skill.Key(), entry.note)
 		size++
 	}
 	root, err := tlog.TreeHash(size, hashes)

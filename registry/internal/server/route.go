@@ -103,6 +103,8 @@ const (
 	anyKey
 	// machineKey refuses tokens for CI.
 	machineKey
+	// rootKey is for a change that takes the password, and is no statement.
+	rootKey
 )
 
 // signedIn makes op need a machine's key.
@@ -132,8 +134,10 @@ func (s *Server) admit(ctx context.Context, needed access) error {
 		return api.Problemf(api.CodeUnauthenticated, "this needs a sign-in")
 	case stranger && s.MembersOnly:
 		return api.Problemf(api.CodeUnauthenticated, "this registry is for its members only")
-	case x.caller.Root && needed != readingLog:
-		return api.Problemf(api.CodeUnauthenticated, "a root key signs no request but for the log")
+	case x.caller.Root && needed != readingLog && needed != rootKey:
+		return api.Problemf(api.CodeUnauthenticated, "a root key signs no request but for the log and a team's readers")
+	case !x.caller.Root && needed == rootKey:
+		return api.Problemf(api.CodeForbidden, "this takes the account's root key, and so its password")
 	case x.caller.Scope != "" && needed == machineKey:
 		return api.Problemf(api.CodeForbidden, "a token cannot sync, or manage keys and teams; sign in with `agent-code login`")
 	}

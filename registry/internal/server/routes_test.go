@@ -38,6 +38,9 @@ const (
 	othersToken = "token for acme/other"
 )
 
+// quiet is a reader whom the log does not name, and no kind of caller.
+const quiet = "quiet"
+
 // outcomes gives each kind of caller a status. The one under "" is for those who are not named.
 type outcomes map[string]int
 
@@ -127,6 +130,16 @@ func (w *team) apiRows(membersOnly bool) []row {
 		}},
 		{"POST /api/v1/withdrawals", keyChecked(403, membersOnly).and(204, publisher, owner, notesToken), w.withdrawal(trust.Yanked)},
 		{"POST /api/v1/withdrawals", keyChecked(403, membersOnly).and(204, owner, notesToken), w.withdrawal(trust.Revoked)},
+
+		// A key that is there already is refused only after the check of rights.
+		{"POST /api/v1/naming-keys", signedIn(403).and(409, publisher, owner), func(p *person) request {
+			key := trust.NewNamingKey()
+			s := trust.Statement{Kind: trust.KindNamingKey, By: p.nickname, Hash: key.Hash()}
+			return request{body: api.NamingKey{Statement: w.sign("acme", s, p.machine), Key: key}}
+		}},
+		{"GET /api/v1/namespaces/:namespace/private", signedIn(200), nil},
+		{"GET /api/v1/namespaces/:namespace/readers", signedIn(200), nil},
+		{"POST /api/v1/namespaces/:namespace/readers", signedIn(403).and(204, rootKey), sending(api.ReaderChange{Nickname: quiet, Reads: true})},
 
 		{"GET /api/v1/me", signedIn(200), nil},
 		{"GET /api/v1/vault", machinesOnly(200), nil},
@@ -218,7 +231,7 @@ func (w *team) try(row row, kind string) {
 	}
 	method, path, _ := strings.Cut(row.route, " ")
 	if r.path == "" {
-		r.path = strings.NewReplacer(":publisher", "acme", ":name", "notes", ":version", "1.0.0").Replace(path)
+		r.path = strings.NewReplacer(":publisher", "acme", ":namespace", "acme", ":name", "notes", ":version", "1.0.0").Replace(path)
 	}
 	want, named := row.want[kind]
 	if !named {
@@ -280,6 +293,7 @@ type team struct {
 	*registry
 	callers  map[string]*person
 	versions int
+	naming   trust.NamingKey
 }
 
 func newTeam(r *registry) *team {
@@ -308,6 +322,10 @@ func newTeam(r *registry) *team {
 	w.exec(`UPDATE accounts SET suspended = true WHERE nickname = 'suspended'`)
 	boss.upload(w.releaseBy(boss, "notes", "1.0.0", trust.Private)).want("")
 	boss.upload(w.releaseBy(boss, "open", "1.0.0", trust.Public)).want("")
+	r.signUp(quiet)
+	w.naming = trust.NewNamingKey()
+	statement := w.sign("acme", trust.Statement{Kind: trust.KindNamingKey, By: owner, Hash: w.naming.Hash()}, boss.machine)
+	r.post("/naming-keys", api.NamingKey{Statement: statement, Key: w.naming}, "Authorization", boss.token()).want("")
 	return w
 }
 
@@ -319,8 +337,8 @@ func (w *team) exec(sql string) {
 // sign makes the statement that follows the namespace's last one in the log.
 func (w *team) sign(namespace skill.Publisher, s trust.Statement, key ed25519.PrivateKey, cosigners ...ed25519.PrivateKey) string {
 	var last []byte
-	check(w.t, w.DB.QueryRow(w.t.Context(),
-		`SELECT (SELECT note FROM log_entries WHERE namespace = $1 AND skill = '' ORDER BY position DESC LIMIT 1)`, namespace).Scan(&last))
+	check(w.t, w.DB.QueryRow(w.t.Context(), `SELECT (SELECT note FROM log_entries
+		WHERE namespace = $1 AND skill = '' AND note NOT LIKE '%kind naming-key%' ORDER BY position DESC LIMIT 1)`, namespace).Scan(&last))
 	if previous, err := trust.Parse(last); err == nil {
 		s.Previous = previous.ID()
 	}

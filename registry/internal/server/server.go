@@ -100,6 +100,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s.logRoutes()
 	s.accountRoutes()
 	s.skillRoutes()
+	s.privateRoutes()
 	s.vaultRoutes()
 	s.pageRoutes()
 	s.metrics = s.newMetrics()

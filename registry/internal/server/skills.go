@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -58,6 +57,33 @@ func (s *Server) search(ctx context.Context, in *searchInput) (*body[[]api.Skill
 
 type publishInput struct {
 	Statement string `header:"Agent-Code-Statement" required:"true" doc:"The signed release statement, in base64."`
+	Reveal    string `header:"Agent-Code-Reveal" doc:"The signed reveal of the skill's name, in base64, if the log needs one."`
+	Skill     string `header:"Agent-Code-Skill" doc:"The skill's name, if the release has only its tag."`
+}
+
+// entries ends with the release.
+func (in *publishInput) entries(ctx context.Context) (entries []ledger.Entry, err error) {
+	headers := []string{in.Statement}
+	if in.Reveal != "" {
+		headers = []string{in.Reveal, in.Statement}
+	}
+	for _, header := range headers {
+		note, err := base64.StdEncoding.DecodeString(header)
+		if err != nil {
+			return nil, api.Problemf(api.CodeInvalidStatement, "a statement's header is not base64")
+		}
+		entry, err := verifyOwn(ctx, note)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	if release := &entries[len(entries)-1]; !release.Tag.IsZero() {
+		if release.Skill, err = skill.ParseName(in.Skill); err != nil {
+			return nil, api.Problemf(api.CodeInvalidRequest, "%s: %v", api.SkillHeader, err)
+		}
+	}
+	return entries, nil
 }
 
 func (s *Server) publish(ctx context.Context, in *publishInput) (*none, error) {
@@ -65,38 +91,31 @@ func (s *Server) publish(ctx context.Context, in *publishInput) (*none, error) {
 	if c.Request().ContentLength > bundle.MaxArchiveSize {
 		return nil, catalog.ErrTooLarge()
 	}
-	note, err := base64.StdEncoding.DecodeString(in.Statement)
-	if err != nil {
-		return nil, api.Problemf(api.CodeInvalidStatement, "the %s header is not base64", api.StatementHeader)
-	}
-	entry, err := ledger.Verify(note)
+	entries, err := in.entries(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if caller := callerOf(ctx); cmp.Or(entry.By, entry.Namespace) != caller.Nickname || entry.Signer != caller.Key {
-		return nil, api.Problemf(api.CodeForbidden, "%s can publish only under that nickname or in its teams, signing with the key that is signed in", caller.Nickname)
 	}
 	if err := s.hold(ctx, "uploads", s.limits.uploads, 1); err != nil {
 		return nil, err
 	}
-	if err := s.charge(ctx, s.limits.statements, 1); err != nil {
+	if err := s.charge(ctx, s.limits.statements, len(entries)); err != nil {
 		return nil, err
 	}
-	return nil, s.catalog.Publish(ctx, entry, progressReader{c.Request().Body, http.NewResponseController(c.Response()).SetReadDeadline})
+	return nil, s.catalog.Publish(ctx, entries, progressReader{c.Request().Body, http.NewResponseController(c.Response()).SetReadDeadline})
 }
 
-func (s *Server) withdraw(ctx context.Context, in *body[api.Statements]) (*none, error) {
+func (s *Server) withdraw(ctx context.Context, in *body[api.Withdrawals]) (*none, error) {
 	if err := s.charge(ctx, s.limits.statements, len(in.Body.Statements)); err != nil {
 		return nil, err
 	}
-	entries, err := ledger.VerifyAll(in.Body.Statements, trust.KindWithdraw)
+	entries, err := ledger.VerifyAll(in.Body.Statements, trust.KindWithdraw, trust.KindReveal)
 	if err == nil {
-		err = s.accounts.RefuseSuspended(ctx, entries)
+		err = s.accounts.RefuseBarred(ctx, entries)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.catalog.Withdraw(ctx, entries)
+	return nil, s.catalog.Withdraw(ctx, entries, in.Body.Reasons)
 }
 
 type releaseInput struct {

@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/client/internal/remote/account"
 	"github.com/agent-code/agent-code/client/internal/remote/logcopy"
+	"github.com/agent-code/agent-code/shared/api"
+	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -34,11 +37,18 @@ type Logged struct {
 	Note string `json:"note,omitempty"`
 }
 
-func logged(e logcopy.Entry) Logged {
+// logged describes an entry, with a private skill's name and reason if state has had them disclosed.
+func logged(e logcopy.Entry, state *trust.State) Logged {
 	l := Logged{Position: e.Position, Namespace: string(trust.NamespaceOf(e.Note)), Kind: e.Kind}
-	release := fmt.Sprintf("%s/%s@%s", e.Namespace, e.Name, e.Version)
+	known, _ := state.Namespace(e.Namespace).About(e.Statement)
+	release := fmt.Sprintf("%s/%s@%s", e.Namespace, cmp.Or(e.Name, known.Name, e.Tag.Short()), e.Version)
+	if known.Withdrawal.Sealed != "" && known.Withdrawal.Sealed == e.Withdrawal.Reason {
+		e.Withdrawal.Reason = known.Withdrawal.Reason
+	}
 	switch e.Kind {
-	case trust.KindPublisher, trust.KindTeam:
+	case trust.KindReveal:
+		l.What = fmt.Sprintf("%s/%s", e.Namespace, e.Name)
+	case trust.KindPublisher, trust.KindTeam, trust.KindNamingKey:
 		l.What = string(e.Namespace)
 	case trust.KindKeyAdd, trust.KindKeyRevoke, trust.KindRootRotate:
 		l.What = strings.TrimSpace(fmt.Sprintf("%s of %s %s %s", e.Key.Short(), e.Namespace, e.Label, e.Scope))
@@ -74,19 +84,15 @@ func (s *Store) Audit(ctx context.Context, accept bool, password func() (string,
 		return nil, err
 	}
 	audit := &Audit{len(found.Entries), found.RolledBack, found.RolledBack && accept, []Logged{}, []Logged{}, []Logged{}}
-	for _, entry := range found.Entries {
-		if me := s.Registry.Nickname(); me != "" && entry.Err == nil && (entry.Namespace == me || entry.By == me) {
-			audit.Yours = append(audit.Yours, logged(entry))
-		}
-	}
+	audit.Yours, err = s.yours(ctx, found)
 	for _, entry := range found.Invalid {
-		audit.Invalid = append(audit.Invalid, logged(entry))
+		audit.Invalid = append(audit.Invalid, logged(entry, found.State))
 	}
 	if accept {
 		found.Vanished = append(found.Owed, found.Vanished...)
 	}
 	for _, entry := range found.Vanished {
-		vanished := logged(entry)
+		vanished := logged(entry, found.State)
 		if found.Moot(entry) {
 			vanished.Note = "nothing to repeat"
 		} else if accept {
@@ -95,16 +101,44 @@ func (s *Store) Audit(ctx context.Context, accept bool, password func() (string,
 		audit.Vanished = append(audit.Vanished, vanished)
 	}
 	if len(audit.Invalid) > 0 {
-		err = remote.Unverified("the log of %s failed verification: %d of its entries are invalid\nTell its operator.", s.Registry.URL, len(audit.Invalid))
+		err = errors.Join(err, remote.Unverified("the log of %s failed verification: %d of its entries are invalid\nTell its operator.",
+			s.Registry.URL, len(audit.Invalid)))
 	}
 	if audit.RolledBack && !accept {
 		err = errors.Join(err, remote.Unverified("the log of %s failed verification: it does not continue the log as it was seen before\n"+
 			"If its operator confirms a restore from a backup, go on with `agent-code manage audit --accept-rollback`.", s.Registry.URL))
 	}
 	if audit.Accepted {
+		s.show("a team's readers are not in the log, so they are as in the backup; owners should look at `agent-code manage team list`")
 		err = errors.Join(err, s.refresh(ctx))
 	}
 	return audit, err
+}
+
+// yours describes the entries in the person's name. The error is for private names that contradict the log.
+func (s *Store) yours(ctx context.Context, found logcopy.Audit) (yours []Logged, err error) {
+	yours = []Logged{}
+	me := s.Registry.Nickname()
+	// This key may be one that a restore has lost, which leaves private names as their tags.
+	session, _ := s.Registry.Session(ctx)
+	asked := map[skill.Publisher]bool{}
+	for _, entry := range found.Entries {
+		if me == "" || entry.Err != nil || entry.Namespace != me && entry.By != me {
+			continue
+		}
+		if !asked[entry.Namespace] {
+			asked[entry.Namespace] = true
+			failure := s.Registry.Disclose(ctx, found.State.Namespace(entry.Namespace))
+			if _, lied := errors.AsType[*remote.VerificationError](failure); lied {
+				err = errors.Join(err, failure)
+			}
+		}
+		if entry.Kind == trust.KindKeyAdd && session != nil {
+			entry.Label = session.Label(trust.MachineKey{Key: entry.Key, Label: entry.Label, Scope: entry.Scope})
+		}
+		yours = append(yours, logged(entry, found.State))
+	}
+	return yours, err
 }
 
 // resubmit says what became of a vanished statement.
@@ -115,12 +149,12 @@ func (s *Store) resubmit(ctx context.Context, entry logcopy.Entry) string {
 	case trust.KindRootRotate:
 		return "the old password works again; change it with `agent-code account password`"
 	case trust.KindRelease:
-		if entry.Visibility == trust.Private {
-			return "this made the skill private; publish it again with --private, or it will be public"
+		if entry.Visibility == trust.Private || !entry.Tag.IsZero() {
+			return "it was private; publish it again with --private"
 		}
 		return ""
 	case trust.KindWithdraw:
-		err = s.Registry.Withdraw(ctx, notes)
+		err = s.Registry.Withdraw(ctx, api.Withdrawals{Statements: notes})
 	case trust.KindKeyRevoke:
 		err = s.Registry.ChangeKeys(ctx, notes)
 	case trust.KindMemberRemove:

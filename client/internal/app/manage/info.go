@@ -31,6 +31,9 @@ type Details struct {
 	// SignedBy is the account that signed it, which for a team is a member.
 	SignedBy skill.Publisher `json:"signed_by"`
 	Private  bool            `json:"private"`
+	// SkillPrivate is the state of the whole skill. MayPublish reports that the account here may change it.
+	SkillPrivate bool `json:"-"`
+	MayPublish   bool `json:"-"`
 	// Findings is the registry's word. An install looks for itself.
 	Findings []scan.Finding `json:"findings"`
 	Files    []File         `json:"files"`
@@ -43,6 +46,14 @@ type File struct {
 	Executable bool   `json:"executable"`
 }
 
+func filesOf(manifest bundle.Manifest) []File {
+	files := make([]File, len(manifest))
+	for i, file := range manifest {
+		files[i] = File{file.Path, file.Size, file.Executable}
+	}
+	return files
+}
+
 // ReadFile returns one file of the release that ref means, verified. Nothing is installed.
 func (s *Store) ReadFile(ctx context.Context, ref skill.Ref, path string) ([]byte, error) {
 	if err := s.refresh(ctx); err != nil {
@@ -52,16 +63,27 @@ func (s *Store) ReadFile(ctx context.Context, ref skill.Ref, path string) ([]byt
 	if _, withdrawn := errors.AsType[*WithdrawnError](err); err != nil && !withdrawn {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "agent-code-")
+	files, remove, err := s.fetch(ctx, release)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
+	return fs.ReadFile(files, path)
+}
+
+// fetch downloads a release into a temporary folder, verified.
+func (s *Store) fetch(ctx context.Context, release trust.Release) (files fs.FS, remove func(), err error) {
+	scratch, err := os.MkdirTemp("", "agent-code-")
+	if err != nil {
+		return nil, nil, err
+	}
+	remove = func() { _ = os.RemoveAll(scratch) }
 	dir := filepath.Join(scratch, "skill")
 	if _, err := library.Fetch(ctx, s.Registry.Client, release, dir); err != nil {
-		return nil, err
+		remove()
+		return nil, nil, err
 	}
-	return fs.ReadFile(os.DirFS(dir), path)
+	return os.DirFS(dir), remove, nil
 }
 
 // Info describes the release that ref means.
@@ -77,7 +99,9 @@ func (s *Store) Info(ctx context.Context, ref skill.Ref) (Details, error) {
 		Ref: release.Ref(), Version: release.Version, Digest: release.Digest, Signed: release.Time, Signer: release.Signer.Short(), SignedBy: release.By,
 		Private: release.Private, Withdrawn: map[skill.Version]trust.Withdrawal{}, Files: []File{}, Findings: []scan.Finding{},
 	}
-	for _, other := range slices.Backward(namespace.Releases(release.Name)) {
+	me := s.Registry.Nickname()
+	details.SkillPrivate, details.MayPublish = namespace.IsPrivate(release.Name), publishesIn(namespace, me)
+	for _, other := range slices.Backward(namespace.Readable(release.Name)) {
 		if details.Versions = append(details.Versions, other.Version); other.Withdrawal.Level != "" {
 			details.Withdrawn[other.Version] = other.Withdrawal
 		}
@@ -92,8 +116,6 @@ func (s *Store) Info(ctx context.Context, ref skill.Ref) (Details, error) {
 	details.Description, details.Downloads = skill.Shorten(described.Description, skill.MaxDescriptionLength), described.Downloads
 	details.Findings = append(details.Findings, described.Findings...)
 	manifest, err := s.Registry.Manifest(ctx, release)
-	for _, file := range manifest {
-		details.Files = append(details.Files, File{file.Path, file.Size, file.Executable})
-	}
+	details.Files = filesOf(manifest)
 	return details, err
 }

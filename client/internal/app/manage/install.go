@@ -65,6 +65,9 @@ func (s *Store) install(ctx context.Context, ref skill.Ref, options InstallOptio
 			return library.Outcome{}, err
 		}
 	}
+	if ref.Range == "" && release.Version.Prerelease() {
+		s.show(fmt.Sprintf("%s has only pre-releases, of which %s is the newest", release.Ref(), release.Version))
+	}
 	request.Review = func(files fs.FS, manifest bundle.Manifest, _ *library.Installed) error {
 		return s.reviewFindings(ctx, release.String(), files, manifest)
 	}
@@ -104,7 +107,7 @@ func (s *Store) request(release trust.Release, namespace *trust.Namespace, name 
 	return library.Request{
 		Registry: s.Registry.Client, LogKey: s.Registry.LogKey, Release: release, Name: name, Range: versions, Agents: agents,
 		Signed: func(digest bundle.Digest) bool {
-			return slices.ContainsFunc(namespace.Releases(release.Name), func(r trust.Release) bool { return r.Digest == digest })
+			return slices.ContainsFunc(namespace.Releases(release.Name), func(r trust.Release) bool { return r.Binds(digest) })
 		},
 	}, library.CheckAgents(agents)
 }
@@ -125,19 +128,19 @@ func (s *Store) pinned(ctx context.Context, pin library.Pin, agents []string) (l
 	if err != nil {
 		return library.Request{}, err
 	}
-	switch release, found := namespace.Release(ref.Name, pin.Version); {
+	release, found := s.received(ctx, namespace, ref.Name, pin)
+	switch {
 	case !found:
 		return library.Request{}, remote.Unverified("%s failed verification: the log of %s has no such release\nIt was not installed.", pin, s.Registry.URL)
-	case release.Digest != pin.Digest:
-		return library.Request{}, remote.Unverified("%s failed verification: it is pinned as %s, and the log says %s\nIt was not installed.", pin, pin.Digest, release.Digest)
+	case !release.Binds(pin.Digest):
+		return library.Request{}, remote.Unverified("%s failed verification: it is pinned as %s, and the log says otherwise\nIt was not installed.", pin, pin.Digest)
 	case release.Withdrawal.Level.AtLeast(trust.Deleted):
 		return library.Request{}, &WithdrawnError{release}
-	default:
-		if release.Withdrawal.Level != "" {
-			s.show(fmt.Sprintf("%s is %s", release, release.Withdrawal))
-		}
-		return s.request(release, namespace, pin.Name, pin.Range, agents)
+	case release.Withdrawal.Level != "":
+		s.show(fmt.Sprintf("%s is %s", release, release.Withdrawal))
 	}
+	release.Digest = pin.Digest
+	return s.request(release, namespace, pin.Name, pin.Range, agents)
 }
 
 // InstallPinned installs that release or fails, and asks nothing.

@@ -1,132 +1,203 @@
 package manage
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/source"
+	"github.com/agent-code/agent-code/client/internal/remote/account"
+	"github.com/agent-code/agent-code/client/internal/remote/logcopy"
 	"github.com/agent-code/agent-code/shared/bundle"
-	"github.com/agent-code/agent-code/shared/scan"
 	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
-// Status is how publishing one skill went.
-type Status string
+// expiryNotice is how long before a token's end its jobs begin to say so.
+const expiryNotice = 14 * 24 * time.Hour
 
-// The statuses of a Publication.
-const (
-	Published Status = "published"
-	Unchanged Status = "unchanged"
-	Failed    Status = "failed"
-	// Ready is a skill that has yet to be uploaded, which is how a dry run leaves it.
-	Ready Status = "ready"
-)
-
-// Publication is one skill on its way to a registry.
-type Publication struct {
-	Path     string         `json:"path"`
-	Ref      string         `json:"ref"`
-	Version  skill.Version  `json:"version"`
-	Digest   string         `json:"digest"`
-	Status   Status         `json:"status"`
-	Error    string         `json:"error"`
-	Warnings []string       `json:"warnings"`
-	LeftOut  []string       `json:"left_out"`
-	Findings []scan.Finding `json:"findings"`
-	Private  bool           `json:"private"`
-	Files    int            `json:"files"`
-	Size     int64          `json:"size"`
-
-	source   source.Skill
-	info     skill.Info
-	manifest bundle.Manifest
-	err      error
+// PublishOptions apply to every skill of one publish.
+type PublishOptions struct {
+	Version skill.Version
+	// Team is the namespace to publish in, if not the person's own.
+	Team       skill.Publisher
+	Visibility trust.Visibility
+	// NextVersion takes the next patch when the visibility is to change and the stated version is used.
+	NextVersion bool
+	// Digests, if there are any, are the only contents that may be published.
+	Digests []bundle.Digest
 }
 
-func newPublication(found source.Skill) *Publication {
-	p := &Publication{Path: found.Path, Status: Ready, Warnings: []string{}, Findings: []scan.Finding{}, LeftOut: append([]string{}, found.LeftOut...), source: found}
-	p.fail(found.Err)
-	return p
+// Plan is what a publish would sign, down to the hash of each file. Send signs that or fails, so
+// what the person has seen of a Plan is what goes out. It must be closed.
+type Plan struct {
+	Publications []*Publication
+	// PassedOver says which skills were found and are none of the Publications.
+	PassedOver []string
+
+	store     *Store
+	session   *account.Session
+	namespace *trust.Namespace
+	options   PublishOptions
+	// These make a skill private by default.
+	keepsPrivate bool
+	lostPrivate  []logcopy.Entry
+	// read is the Publications before their visibility and version were chosen.
+	read    []*Publication
+	closers []func()
 }
 
-// fail does nothing for a nil error.
-func (p *Publication) fail(err error) {
+// Plan reads every skill at or below paths, and uploads nothing. A bad skill does not stop the
+// others: its Publication says why it failed. The error is for what concerns them all.
+func (s *Store) Plan(ctx context.Context, paths []string, options PublishOptions) (*Plan, error) {
+	plan, err := s.newPlan(ctx, options)
 	if err != nil {
-		p.Status, p.Error, p.err = Failed, err.Error(), err
+		return nil, err
 	}
-}
-
-func (p *Publication) read(publisher skill.Publisher) (err error) {
-	if p.info, err = skill.Read(p.source.FS, p.source.Folder); err != nil {
-		return err
-	}
-	if p.info.Name == "" {
-		return fmt.Errorf("it has no usable name; put `name: my-skill` in the frontmatter of %s", skill.DocumentFile)
-	}
-	p.Ref, p.Warnings = skill.Ref{Publisher: publisher, Name: p.info.Name}.Path(), append(p.Warnings, p.info.Warnings...)
-	if p.manifest, err = bundle.Scan(p.source.FS); err != nil {
-		return err
-	}
-	p.Digest, p.Files, p.Size = p.manifest.Digest().String(), len(p.manifest), p.manifest.Size()
-	findings, err := scan.Files(p.source.FS, p.manifest)
-	p.Findings = append(p.Findings, findings...)
-	return err
-}
-
-func refuseNamesakes(all []*Publication) {
-	first := map[string]*Publication{}
-	for _, p := range all {
-		if p.Status != Ready {
+	for _, path := range paths {
+		tree, err := source.Open(path, s.Library)
+		if err != nil {
+			plan.read = append(plan.read, newPublication(source.Skill{Path: path, Err: err}))
 			continue
 		}
-		if earlier := first[p.info.Name.Key()]; earlier != nil {
-			p.fail(fmt.Errorf("%s and %s are both called %s; rename one, or publish them one at a time", earlier.Path, p.Path, p.info.Name))
-		} else {
-			first[p.info.Name.Key()] = p
+		plan.closers, plan.PassedOver = append(plan.closers, tree.Close), append(plan.PassedOver, tree.PassedOver...)
+		for _, found := range tree.Skills {
+			plan.read = append(plan.read, newPublication(found))
 		}
+	}
+	eachReady(ctx, plan.read, "Reading", func(p *Publication) error { return p.read(plan.namespace.Name()) })
+	plan.settleNames(ctx)
+	plan.Choose(options.Visibility)
+	if err := ctx.Err(); err != nil {
+		plan.Close()
+		return nil, err
+	}
+	return plan, nil
+}
+
+// PlanVisibility is a Plan to publish the files of a skill's current release again, as its next
+// patch, since only a release changes who may read a skill.
+func (s *Store) PlanVisibility(ctx context.Context, ref skill.Ref, visibility trust.Visibility) (*Plan, error) {
+	plan, err := s.newPlan(ctx, PublishOptions{Team: ref.Publisher})
+	if err != nil {
+		return nil, err
+	}
+	current, found := plan.namespace.Resolve(skill.Ref{Name: ref.Name})
+	if !found {
+		return nil, fmt.Errorf("%s has no release that stands; publish one from its folder", ref.Path())
+	}
+	files, remove, err := s.fetch(ctx, current)
+	if err != nil {
+		return nil, err
+	}
+	p := newPublication(source.Skill{Path: current.String(), Folder: string(current.Name), FS: files})
+	p.fail(p.read(ref.Publisher))
+	p.rename(ref.Publisher, current.Name)
+	releases := plan.namespace.Releases(ref.Name)
+	plan.options.Version = releases[len(releases)-1].Version.NextPatch()
+	plan.read, plan.closers = []*Publication{p}, []func(){remove}
+	plan.Choose(visibility)
+	return plan, nil
+}
+
+func (s *Store) newPlan(ctx context.Context, options PublishOptions) (*Plan, error) {
+	session, err := s.Registry.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	namespace, err := s.destination(ctx, session, options.Team)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{store: s, session: session, namespace: namespace, options: options, keepsPrivate: keepsPrivate(namespace)}
+	if plan.lostPrivate, err = s.Registry.Log.LostPrivate(ctx, namespace.Name()); err != nil {
+		return nil, err
+	}
+	return plan, session.Disclose(ctx, namespace)
+}
+
+// Close removes what was unpacked for the plan.
+func (plan *Plan) Close() {
+	for _, remove := range plan.closers {
+		remove()
 	}
 }
 
-// chooseVersion takes the version that was asked for, else the one that the skill states,
-// else the next patch. Content that is published already is not published again, unless a
-// new version is asked for or stated.
-func (p *Publication) chooseVersion(options PublishOptions, namespace *trust.Namespace) error {
-	asked, releases, private := options.Version, namespace.Releases(p.info.Name), namespace.IsPrivate(p.info.Name)
-	p.Private = options.Visibility == trust.Private || private && options.Visibility != trust.Public
-	// Only a new release can change who may read a skill, or stand in for a withdrawn one.
-	same := func(r trust.Release) bool {
-		return r.Digest == p.manifest.Digest() && r.Withdrawal.Level == "" && private == p.Private
-	}
-	if p.Version = asked; asked == "" {
-		p.Version = p.info.Version
-	}
-	if len(releases) == 0 {
-		if p.Version == "" {
-			p.Version = skill.FirstVersion
+// Choose sets the visibility, and with it the versions. The files stay those that were read.
+func (plan *Plan) Choose(visibility trust.Visibility) {
+	plan.options.Visibility, plan.Publications = visibility, nil
+	for _, read := range plan.read {
+		p := *read
+		p.Warnings = slices.Clone(p.Warnings)
+		if p.Status == Ready {
+			p.fail(plan.permit(&p))
 		}
-		return nil
+		if p.Status == Ready {
+			plan.chooseVisibility(&p)
+			p.fail(p.chooseVersion(plan.options, plan.namespace))
+		}
+		if p.Status == Ready && len(p.secrets()) > 0 {
+			p.Warnings = append(p.Warnings, secretWarning)
+		}
+		plan.Publications = append(plan.Publications, &p)
 	}
-	newest := releases[len(releases)-1]
-	at := slices.IndexFunc(releases, func(r trust.Release) bool { return r.Version == p.Version })
-	switch {
-	case at >= 0 && same(releases[at]):
-		p.Status = Unchanged
-	case asked == "" && same(newest):
-		p.Status, p.Version = Unchanged, newest.Version
-	case at >= 0 && private != p.Private:
-		return fmt.Errorf("%s stays %s: only a new version changes that, and %s is used\nAdd --version %s.",
-			p.Ref, map[bool]trust.Visibility{false: trust.Public, true: trust.Private}[private], p.Version, newest.Version.NextPatch())
-	case at >= 0 && releases[at].Digest == p.manifest.Digest():
-		return fmt.Errorf("%s is published already, and cannot be changed or brought back\nPublish it as a new version, with --version %s.",
-			releases[at], newest.Version.NextPatch())
-	case at >= 0:
-		return fmt.Errorf("%s is already published with other content, and a version is never reused\nRaise the version in %s, or add --version %s.",
-			releases[at], skill.DocumentFile, newest.Version.NextPatch())
-	case p.Version == "":
-		p.Version = newest.Version.NextPatch()
-	case p.Version.Compare(newest.Version) < 0 && newest.Withdrawal.Level == "" && !newest.Version.Prerelease():
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s is lower than %s, so an install gets it only by naming it", p.Version, newest.Version))
+}
+
+// permit refuses what the sign-in may not publish, or the person cannot have meant to.
+func (plan *Plan) permit(p *Publication) error {
+	namespace, name, digests := plan.namespace, p.info.Name, plan.options.Digests
+	scope, tag := plan.session.Scope(namespace), namespace.TagOf(name)
+	here := library.Pin{Ref: p.Ref, LogKey: plan.store.Registry.LogKey.String()}
+	// Without the key, a private skill of this name would look like a new one.
+	blind := namespace.HasNamingKey() && !namespace.InLog(name) && tag.IsZero()
+	switch installed := p.source.Installed; {
+	case blind && scope.Reaches(namespace.Name()):
+		return plan.session.ExplainWithheld(fmt.Errorf("%s: %w", p.Ref, trust.ErrNeedsNamingKey))
+	case !scope.Publishes(namespace.Name(), name, tag):
+		return fmt.Errorf("the token is limited to %s, and may not publish %s", scope, p.Ref)
+	case installed != nil && !installed.SameSkill(here):
+		return fmt.Errorf("it is %s, and would be published as %s\nIf that is meant, copy it to a folder of your own and publish that.", installed, p.Ref)
+	case len(digests) > 0 && !slices.Contains(digests, p.manifest.Digest()):
+		return fmt.Errorf("its files are not those that --digest names, but %s\nLook at them with --dry-run.", p.Digest)
 	}
 	return nil
+}
+
+// destination returns the namespace to publish in, if the sign-in may.
+func (s *Store) destination(ctx context.Context, session *account.Session, team skill.Publisher) (*trust.Namespace, error) {
+	own, err := s.Registry.Namespace(ctx, session.Nickname)
+	if err != nil {
+		return nil, err
+	}
+	key, _ := own.KeyOf(session.Nickname, session.Key())
+	if left := time.Until(key.Expires); left > 0 && left < expiryNotice {
+		s.show("the token in AGENT_CODE_TOKEN expires on " + key.Expires.Local().Format(time.DateOnly) + "; make another with `agent-code account token`")
+	}
+	switch {
+	case key.Expired(time.Now()):
+		return nil, fmt.Errorf("the token in AGENT_CODE_TOKEN expired on %s\nMake another with `agent-code account token`.",
+			key.Expires.Local().Format(time.DateOnly))
+	case !own.Live(session.Key()) && session.IsToken:
+		return nil, errors.New("the token in AGENT_CODE_TOKEN has been revoked\nMake another with `agent-code account token`.")
+	case !own.Live(session.Key()):
+		return nil, fmt.Errorf("this machine's key has been revoked\nSign in again with `agent-code login %s`.", session.Nickname)
+	case team == "" || team == session.Nickname:
+		return own, nil
+	}
+	namespace, err := s.Registry.Log.Namespace(ctx, team, session.Nickname)
+	if err != nil {
+		return nil, err
+	}
+	if !publishesIn(namespace, session.Nickname) {
+		return nil, fmt.Errorf("%s is not a publisher or an owner of a team called %s\n`agent-code manage team list` shows your teams.", session.Nickname, team)
+	}
+	return namespace, nil
+}
+
+func publishesIn(namespace *trust.Namespace, nickname skill.Publisher) bool {
+	role := namespace.Members()[nickname]
+	return nickname == namespace.Name() || role == trust.Owner || role == trust.Publisher
 }

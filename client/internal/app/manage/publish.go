@@ -7,108 +7,103 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agent-code/agent-code/client/internal/extension/source"
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/client/internal/remote/account"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/progress"
 	"github.com/agent-code/agent-code/shared/api"
 	"github.com/agent-code/agent-code/shared/bundle"
-	"github.com/agent-code/agent-code/shared/scan"
-	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
 const parallelUploads = 4
 
-// PublishOptions apply to every skill of one publish.
-type PublishOptions struct {
-	Version skill.Version
-	// Team is the namespace to publish in, if not the person's own.
-	Team       skill.Publisher
-	Visibility trust.Visibility
-	// DryRun does everything but upload.
-	DryRun bool
+const secretWarning = "it seems to hold a secret, which stops a publish until it is confirmed"
+
+// Confirm asks before a skill first goes public, with its files, and before a public one is hidden.
+// A script is not asked: it is told what is hidden, and goes on.
+func (plan *Plan) Confirm(ctx context.Context) error {
+	var exposed, hidden []string
+	for _, p := range plan.Publications {
+		if p.Status == Ready && p.GoesPublic {
+			exposed = append(exposed, p.Preview())
+		}
+		if p.Status == Ready && len(p.Hides) > 0 {
+			hidden = append(hidden, p.Ref+": "+p.Effect())
+		}
+	}
+	question, detail := "Publish privately, and hide that?", hidden
+	if exposed != nil {
+		question, detail = "Publish for anyone to read?", append(exposed, "What others have fetched cannot be taken back.")
+	}
+	if detail == nil {
+		return nil
+	}
+	err := ask.Confirm(ctx, plan.store.Asker, question, strings.Join(detail, "\n"))
+	if _, unattended := errors.AsType[*ask.NoOneError](err); !unattended {
+		return err
+	}
+	for _, line := range hidden {
+		plan.store.show(line)
+	}
+	return nil
 }
 
-// Publish publishes every skill at or below paths. A bad skill does not stop the others:
-// its Publication says why it failed. The error is for what concerns them all.
-func (s *Store) Publish(ctx context.Context, paths []string, options PublishOptions) ([]*Publication, error) {
-	session, err := s.Registry.Session(ctx)
-	if err != nil {
-		return nil, err
+// Send signs and uploads the Publications that are Ready. Each then says how it went.
+func (plan *Plan) Send(ctx context.Context) error {
+	for _, p := range plan.Publications {
+		// Nothing that is published can be taken out of others' hands, so this comes before any upload.
+		if p.Status == Ready && len(p.secrets()) > 0 {
+			p.Warnings = slices.DeleteFunc(p.Warnings, func(warning string) bool { return warning == secretWarning })
+			question := "Publish " + p.Ref + " with what look like secrets in it?"
+			p.fail(ask.Confirm(ctx, plan.store.Asker, question, describeFindings(p.Path, p.secrets())))
+		}
 	}
-	namespace, err := s.destination(ctx, session, options.Team)
-	if err != nil {
-		return nil, err
-	}
+	plan.provideNamingKey(ctx)
+	sent := eachReady(ctx, plan.Publications, "Publishing", func(p *Publication) error { return plan.upload(ctx, p) })
+	return plan.checkLog(ctx, sent)
+}
 
-	var all []*Publication
-	for _, path := range paths {
-		tree, err := source.Open(path)
-		if err != nil {
-			all = append(all, newPublication(source.Skill{Path: path, Err: err}))
+// provideNamingKey gives the namespace its key before the first release that needs one.
+func (plan *Plan) provideNamingKey(ctx context.Context) {
+	var needing []*Publication
+	for _, p := range plan.Publications {
+		if p.Status != Ready {
 			continue
 		}
-		defer tree.Close()
-		for _, found := range tree.Skills {
-			all = append(all, newPublication(found))
+		if _, err := plan.namespace.NextRelease(plan.statementOf(p), time.Now()); errors.Is(err, trust.ErrNeedsNamingKey) {
+			needing = append(needing, p)
 		}
 	}
-	eachReady(ctx, all, "Reading", func(p *Publication) error { return p.read(namespace.Name()) })
-	refuseNamesakes(all)
-	eachReady(ctx, all, "", func(p *Publication) error { return p.chooseVersion(options, namespace) })
-	for _, p := range all {
-		if p.Status == Ready {
-			p.fail(s.confirmSecrets(ctx, p, options.DryRun))
-		}
+	if needing == nil {
+		return
 	}
-	if options.DryRun {
-		return all, ctx.Err()
+	namespace, err := plan.session.WithNamingKey(ctx, plan.namespace.Name())
+	if err == nil {
+		plan.namespace = namespace
 	}
-	sent := eachReady(ctx, all, "Publishing", func(p *Publication) error { return p.upload(ctx, session, namespace, options.Visibility) })
-	return all, s.confirm(ctx, namespace.Name(), sent)
+	for _, p := range needing {
+		p.fail(err)
+	}
 }
 
-// destination returns the namespace to publish in, if the sign-in may.
-func (s *Store) destination(ctx context.Context, session *account.Session, team skill.Publisher) (*trust.Namespace, error) {
-	own, err := s.Registry.Namespace(ctx, session.Nickname)
-	switch {
-	case err != nil:
-		return nil, err
-	case !own.Live(session.Key()) && session.IsToken:
-		return nil, errors.New("the token in AGENT_CODE_TOKEN has been revoked\nMake another with `agent-code account token`.")
-	case !own.Live(session.Key()):
-		return nil, fmt.Errorf("this machine's key has been revoked\nSign in again with `agent-code login %s`.", session.Nickname)
-	case team == "" || team == session.Nickname:
-		return own, nil
+// statementOf says "private" outright, so that a colleague's release in between cannot make this one
+// public. It says "public" only if that was asked for, so that it undoes no colleague's "private".
+func (plan *Plan) statementOf(p *Publication) trust.Publication {
+	visibility := plan.options.Visibility
+	if p.Private {
+		visibility = trust.Private
 	}
-	namespace, err := s.Registry.Log.Namespace(ctx, team)
-	if err != nil {
-		return nil, err
+	return trust.Publication{
+		Name: p.info.Name, Version: p.Version, Digest: p.manifest.Digest(),
+		Visibility: visibility, Scope: plan.session.Scope(plan.namespace),
 	}
-	if role := namespace.Members()[session.Nickname]; role != trust.Owner && role != trust.Publisher {
-		return nil, fmt.Errorf("%s is not a publisher or an owner of a team called %s\n`agent-code manage team list` shows your teams.", session.Nickname, team)
-	}
-	return namespace, nil
-}
-
-// confirmSecrets comes before any upload, because nothing that is published can be taken out of others' hands.
-func (s *Store) confirmSecrets(ctx context.Context, p *Publication, dryRun bool) error {
-	secrets := slices.DeleteFunc(slices.Clone(p.Findings), func(f scan.Finding) bool { return f.Kind != scan.Secret })
-	if len(secrets) == 0 {
-		return nil
-	}
-	if dryRun {
-		p.Warnings = append(p.Warnings, "it seems to hold a secret, which stops a publish until it is confirmed")
-		return nil
-	}
-	return ask.Confirm(ctx, s.Asker, "Publish "+p.Ref+" with what look like secrets in it?", describeFindings(p.Path, secrets))
 }
 
 // eachReady runs step on the publications that are still to go, and returns them. Once
@@ -142,7 +137,7 @@ func eachReady(ctx context.Context, all []*Publication, label string, step func(
 	return ready
 }
 
-func (p *Publication) upload(ctx context.Context, session *account.Session, namespace *trust.Namespace, visibility trust.Visibility) error {
+func (plan *Plan) upload(ctx context.Context, p *Publication) error {
 	archive, err := os.CreateTemp("", "agent-code-publish-")
 	if err != nil {
 		return err
@@ -159,22 +154,16 @@ func (p *Publication) upload(ctx context.Context, session *account.Session, name
 	if err != nil {
 		return err
 	}
-	statement := namespace.Next(trust.KindRelease, time.Now())
-	statement.Name, statement.Version, statement.Digest = p.info.Name, p.Version, p.manifest.Digest()
-	statement.By, statement.Visibility = session.By(namespace), visibility
-	note, err := session.Sign(&statement)
-	if err != nil {
-		return err
-	}
-	return session.Publish(ctx, note, io.NewSectionReader(archive, 0, size), p.Ref)
+	return plan.session.Release(ctx, plan.namespace, plan.statementOf(p), io.NewSectionReader(archive, 0, size))
 }
 
-// confirm lets the verified log, not the registry's answers, say how each upload went.
-func (s *Store) confirm(ctx context.Context, publisher skill.Publisher, sent []*Publication) error {
+// checkLog lets the verified log, not the registry's answers, say how each upload went.
+func (plan *Plan) checkLog(ctx context.Context, sent []*Publication) error {
 	if len(sent) == 0 {
 		return ctx.Err()
 	}
-	namespace, err := s.Registry.Namespace(ctx, publisher)
+	publisher := plan.namespace.Name()
+	namespace, err := plan.session.Namespace(ctx, publisher)
 	for _, p := range sent {
 		lostRace := api.HasCode(p.err, api.CodeVersionUsed)
 		if err != nil {
@@ -184,15 +173,17 @@ func (s *Store) confirm(ctx context.Context, publisher skill.Publisher, sent []*
 			continue
 		}
 		release, logged := namespace.Release(p.info.Name, p.Version)
-		switch ours := logged && release.Digest == p.manifest.Digest(); {
+		switch ours := logged && release.Binds(p.manifest.Digest()); {
 		case ours && lostRace:
 			p.Status, p.Error, p.err = Unchanged, "", nil
 		case ours:
-			p.Status, p.Error, p.err = Published, "", nil
+			p.Status, p.Error, p.err, p.Private = Published, "", nil, release.Private
 		case lostRace:
 			p.fail(fmt.Errorf("%s@%s has just been published with other content\nPublish again with another --version.", p.Ref, p.Version))
+		case api.HasCode(p.err, api.CodeStaleStatement):
+			p.fail(fmt.Errorf("%s has just had its first private skill, which changes how names are logged; publish again", publisher))
 		case p.err == nil:
-			p.fail(account.NotLogged(s.Registry.URL))
+			p.fail(account.NotLogged(plan.session.URL))
 		}
 	}
 	return ctx.Err()

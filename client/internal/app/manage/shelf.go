@@ -127,7 +127,7 @@ func (s *Shelf) Remove(ctx context.Context, installed library.Installed) (librar
 // InstallFolder copies the skills at path, unsigned, so that their author can try them out.
 // They are neither synced nor locked.
 func (s *Shelf) InstallFolder(ctx context.Context, path string, options InstallOptions) ([]library.Outcome, error) {
-	tree, err := source.Open(path)
+	tree, err := source.Open(path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +148,9 @@ func (s *Shelf) InstallFolder(ctx context.Context, path string, options InstallO
 		}
 		if p.err != nil {
 			return library.Outcome{}, fmt.Errorf("%s: %w", p.Path, p.err)
+		}
+		if len(p.LeftOut) > 0 && s.Show != nil {
+			s.Show(p.Path + ": left out " + strings.Join(p.LeftOut, ", "))
 		}
 		if len(p.Findings) > 0 && s.Show != nil {
 			s.Show(describeFindings(p.Path, p.Findings))

@@ -61,14 +61,19 @@ func (s *Store) compare(ctx context.Context, installed library.Installed, prerel
 	if err != nil {
 		return o, err
 	}
-	if o.namespace, err = s.namespace(ctx, ref.Publisher); err != nil {
+	if o.namespace, err = s.readable(ctx, ref); err != nil {
 		return o, err
 	}
-	if current, _ := o.namespace.Release(ref.Name, installed.Version); current.Withdrawal.Level != "" {
+	if current, _ := s.received(ctx, o.namespace, ref.Name, installed.Pin); current.Withdrawal.Level != "" {
 		o.Withdrawn = &current.Withdrawal
 	}
+	releases := o.namespace.Readable(ref.Name)
+	if len(releases) == 0 {
+		s.show(fmt.Sprintf("%s gets no updates: it is private, and this machine may not read it, or the registry has lost it", ref.Path()))
+	}
+	prereleases = prereleases || installed.Range == "" && trust.OnlyPrereleases(releases)
 	ranged := skill.Ref{Range: installed.Range}
-	for _, release := range o.namespace.Releases(ref.Name) {
+	for _, release := range releases {
 		// Only a withdrawn release is left for a lower one.
 		if release.Withdrawal.Level != "" || o.Withdrawn == nil && release.Version.Compare(installed.Version) <= 0 {
 			continue

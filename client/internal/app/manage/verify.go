@@ -95,7 +95,7 @@ func (l offlineLogs) judge(ctx context.Context, installed library.Installed) (Ve
 		fail("revoked", "it is switched off, "+installed.Revoked.String())
 	case !known:
 		v.Notes = append(v.Notes, "checked against its pinned digest only: this machine has no copy of the log that could confirm it")
-	case !found || release.Digest != installed.Digest:
+	case !found || !release.Binds(installed.Digest):
 		fail("changed", "the log has no release with this version and digest")
 	case release.Withdrawal.Level == trust.Revoked:
 		fail("revoked", "it is "+release.Withdrawal.String())
@@ -124,7 +124,7 @@ func (l offlineLogs) release(ctx context.Context, installed library.Installed) (
 	if log.namespace == nil {
 		return release, false, false, nil
 	}
-	release, found = log.namespace.Release(ref.Name, installed.Version)
+	release, found = log.namespace.Received(ref.Name, installed.Salt, installed.Version)
 	locked, _ := key.OpenCheckpoint([]byte(installed.Checkpoint)) // An invalid one has size 0, and excuses nothing.
 	return release, found, found || locked.N <= log.size, nil
 }

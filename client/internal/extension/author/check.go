@@ -34,7 +34,7 @@ type Report struct {
 func Check(ctx context.Context, interpreter string, paths []string) (all []Report, err error) {
 	taken := map[string]string{}
 	for _, path := range paths {
-		tree, err := source.Open(path)
+		tree, err := source.Open(path, nil)
 		if err != nil {
 			all = append(all, check(ctx, interpreter, source.Skill{Path: path, Err: err}, taken))
 			continue

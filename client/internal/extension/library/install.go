@@ -50,7 +50,10 @@ type Outcome struct {
 
 // Install puts a release in place, whole or not at all.
 func (l *Library) Install(ctx context.Context, r Request) (Outcome, error) {
-	pin := Pin{r.Name, r.Release.Ref(), r.Release.Version, r.Release.Digest, r.Range, r.Registry.URL, r.LogKey.String()}
+	pin := Pin{
+		Name: r.Name, Ref: r.Release.Ref(), Version: r.Release.Version, Digest: r.Release.Digest, Range: r.Range,
+		Registry: r.Registry.URL, LogKey: r.LogKey.String(), Salt: r.Release.Salt,
+	}
 	if err := l.watch(ctx, pin); err != nil {
 		return Outcome{}, err
 	}

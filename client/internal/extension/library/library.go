@@ -74,6 +74,9 @@ type Pin struct {
 	Range    string     `json:"range,omitempty"`
 	Registry remote.URL `json:"registry,omitempty"`
 	LogKey   string     `json:"log_key,omitempty"`
+	// Salt gives the tag of a release that is logged under one. With it a revocation reaches this
+	// machine even after it has lost the right to read the skill.
+	Salt trust.Salt `json:"salt,omitzero"`
 }
 
 func (p Pin) String() string {

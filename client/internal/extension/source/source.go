@@ -1,7 +1,7 @@
 // Package source finds the skills to publish in a folder or a zip file.
 //
-// A skill's FS is a view of its folder, not a copy: links are followed and clutter and
-// secrets are left out, but no file is ever changed.
+// A skill's FS is a view of its folder, not a copy: links are followed, and clutter, secrets,
+// installed skills and what git ignores are left out, but no file is ever changed.
 package source
 
 import (
@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -24,6 +27,8 @@ type Skill struct {
 	FS     fs.FS
 	// LeftOut lists the paths that FS hides.
 	LeftOut []string
+	// Installed is set if the path that was asked for is, or lies in, an installed skill.
+	Installed *Installed
 	// Err, if set, is why the skill cannot be read. It does not affect the others.
 	Err error
 }
@@ -31,15 +36,24 @@ type Skill struct {
 // Tree is the skills at or below one path.
 type Tree struct {
 	Skills []Skill
+	// PassedOver says which skills below the path are not among Skills, and why.
+	PassedOver []string
+
+	// globalDir is the real path of the library's skills.
+	library   *library.Library
+	globalDir string
+	ignores   workspace.Ignores
+	// named is the installed skill that holds root, if one does.
+	named *Installed
 	// root is the real path beyond which no link may lead.
 	root string
 	temp string
 }
 
 // Open takes a skill's folder or its SKILL.md, a folder with skills anywhere below it, or
-// a .zip or .skill file.
-func Open(path string) (_ *Tree, err error) {
-	t := &Tree{}
+// a .zip or .skill file. Without the global library, only lock files tell which skills are installed.
+func Open(path string, global *library.Library) (_ *Tree, err error) {
+	t := &Tree{library: global}
 	defer func() {
 		if err != nil {
 			t.Close()
@@ -73,11 +87,23 @@ func Open(path string) (_ *Tree, err error) {
 	if t.root, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
-	t.discover(t.root, filepath.Clean(path), filepath.Base(dir))
-	if len(t.Skills) == 0 {
-		return nil, fmt.Errorf("there is no skill in %s: a skill is a folder with a %s or a %s", path, skill.DocumentFile, skill.CodeFile)
+	if global != nil {
+		t.globalDir = workspace.Resolve(t.root, global.Dir())
 	}
-	return t, nil
+	personal := ""
+	if git.Top(t.root) != "" {
+		personal = git.PersonalIgnoreFile(t.root)
+	}
+	t.ignores, t.named = workspace.IgnoresIn(t.root, personal), t.installedAround(t.root)
+	t.discover(t.root, filepath.Clean(path), filepath.Base(dir), t.ignores)
+	switch {
+	case len(t.Skills) > 0:
+		return t, nil
+	case len(t.PassedOver) > 0:
+		return nil, fmt.Errorf("there is no skill of your own in %s\n%s", path, strings.Join(t.PassedOver, "\n"))
+	}
+	return nil, fmt.Errorf("there is no skill in %s: a skill is a folder with a %s or a %s, which git does not ignore",
+		path, skill.DocumentFile, skill.CodeFile)
 }
 
 // Close removes what was unpacked from a zip.
@@ -89,32 +115,59 @@ func (t *Tree) Close() {
 
 // discover stops at a skill, since one inside it is part of it. It follows no link: one
 // that stays in the tree leads to a folder that is visited anyway.
-func (t *Tree) discover(dir, shown, folder string) {
+func (t *Tree) discover(dir, shown, folder string, ignores workspace.Ignores) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		t.Skills = append(t.Skills, Skill{Path: shown, Err: fmt.Errorf("cannot read the folder: %w", unwrapPath(err))})
 		return
 	}
 	if isSkill(entries) {
-		v := &view{FS: os.DirFS(dir), tree: t, entries: map[string][]fs.DirEntry{}}
-		err := v.add(".", dir, nil)
-		t.Skills = append(t.Skills, Skill{Path: shown, Folder: folder, FS: v, LeftOut: v.leftOut, Err: err})
+		v, err := newView(t, dir, ignores)
+		t.Skills = append(t.Skills, Skill{Path: shown, Folder: folder, FS: v, LeftOut: v.leftOut, Installed: t.named, Err: err})
 		return
 	}
 	for _, entry := range entries {
-		child, shownChild := filepath.Join(dir, entry.Name()), filepath.Join(shown, entry.Name())
+		name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
+		child, shownChild := filepath.Join(dir, name), filepath.Join(shown, name)
+		if !entry.IsDir() && !isLink || isClutter(name) || isLocal(child, true) {
+			continue
+		}
+		installed := t.installedAt(child)
 		switch {
-		case isClutter(entry.Name()):
-		case entry.IsDir():
-			t.discover(child, shownChild, entry.Name())
-		case entry.Type()&fs.ModeSymlink != 0:
-			if inside, _ := os.ReadDir(child); isSkill(inside) {
-				if _, err := t.follow(child, entry.Name()); err != nil {
-					t.Skills = append(t.Skills, Skill{Path: shownChild, Err: err})
-				}
-			}
+		case installed != nil:
+			t.passOver(child, shownChild, installed.String())
+		case ignores.Has(name, entry.IsDir()):
+			t.passOver(child, shownChild, "ignored by git")
+		case !isLink:
+			t.discover(child, shownChild, name, ignores.Enter(name))
+		case holdsSkill(child):
+			t.checkLink(child, shownChild)
 		}
 	}
+}
+
+func (t *Tree) passOver(dir, shown, what string) {
+	if holdsSkill(dir) {
+		t.PassedOver = append(t.PassedOver, fmt.Sprintf("passed over %s, which is %s", shown, what))
+	}
+}
+
+// checkLink reports a link to a skill that is not found by itself.
+func (t *Tree) checkLink(link, shown string) {
+	_, err := t.follow(link, filepath.Base(link))
+	if err == nil {
+		return
+	}
+	if installed := t.installedAt(workspace.Resolve(t.root, link)); installed != nil {
+		t.passOver(link, shown, installed.String())
+		return
+	}
+	t.Skills = append(t.Skills, Skill{Path: shown, Err: err})
+}
+
+func holdsSkill(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return isSkill(entries)
 }
 
 func isSkill(entries []fs.DirEntry) bool {

@@ -71,7 +71,7 @@ func (f files) zip(t *testing.T, name string) string {
 
 func open(t *testing.T, path string) []source.Skill {
 	t.Helper()
-	tree, err := source.Open(path)
+	tree, err := source.Open(path, nil)
 	check(t, err)
 	t.Cleanup(tree.Close)
 	return tree.Skills
@@ -209,7 +209,7 @@ func TestWhatCannotBePublishedSaysWhy(t *testing.T) {
 		{many("%d/.git/x").zip(t, "a.zip"), "2,000 files"},
 		{bomb(t), "more than 100 MiB"},
 	} {
-		if _, err := source.Open(test[0]); !strings.Contains(fmt.Sprint(err), test[1]) {
+		if _, err := source.Open(test[0], nil); !strings.Contains(fmt.Sprint(err), test[1]) {
 			t.Errorf("got %v, want %q", err, test[1])
 		}
 	}

@@ -1,10 +1,7 @@
 package source
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,16 +10,28 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/secret"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/bundle"
+	"github.com/agent-code/agent-code/shared/skill"
 )
+
+// IgnoreFile, in a skill's folder, leaves more out. Its "!" lines put back what would be left out otherwise.
+const IgnoreFile = ".skillignore"
 
 // view is a folder whose listings hold only what is published, with links resolved.
 type view struct {
 	fs.FS
-	tree    *Tree
+	tree *Tree
+	// own is the skill's IgnoreFile.
+	own     workspace.Patterns
 	entries map[string][]fs.DirEntry
 	leftOut []string
 	count   int
+}
+
+func newView(t *Tree, dir string, ignores workspace.Ignores) (*view, error) {
+	v := &view{FS: os.DirFS(dir), tree: t, own: workspace.ReadPatterns(filepath.Join(dir, IgnoreFile)), entries: map[string][]fs.DirEntry{}}
+	return v, v.addFolder(folder{name: ".", dir: dir, ignores: ignores})
 }
 
 // ReadDir implements fs.ReadDirFS.
@@ -31,95 +40,123 @@ func (v *view) ReadDir(name string) ([]fs.DirEntry, error) { return v.entries[na
 // Stat implements fs.StatFS.
 func (v *view) Stat(name string) (fs.FileInfo, error) { return fs.Stat(v.FS, name) }
 
-// add lists the folder name, whose real path is dir and which was reached through above.
-func (v *view) add(name, dir string, above []string) error {
-	if slices.Contains(above, dir) {
-		return fmt.Errorf("%s is a link to a folder that holds it; remove it", name)
+// folder is one that is being listed.
+type folder struct {
+	// name is its path in the skill. dir is its real one, which was reached through above.
+	name, dir string
+	above     []string
+	ignores   workspace.Ignores
+	// onlyIncluded marks a folder that is left out, and was entered for what the IgnoreFile names in it.
+	onlyIncluded bool
+}
+
+func (v *view) addFolder(f folder) error {
+	if slices.Contains(f.above, f.dir) {
+		return fmt.Errorf("%s is a link to a folder that holds it; remove it", f.name)
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := os.ReadDir(f.dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if err := v.addEntry(path.Join(name, entry.Name()), filepath.Join(dir, entry.Name()), entry, append(above, dir)); err != nil {
+		// Folders count too, or links could multiply them without end.
+		if v.count++; v.count > 4*bundle.MaxFiles {
+			return bundle.ErrTooManyFiles
+		}
+		added, err := v.addEntry(f, entry)
+		if err != nil {
 			return err
+		}
+		if !added {
+			v.leftOut = append(v.leftOut, path.Join(f.name, entry.Name()))
 		}
 	}
 	return nil
 }
 
-func (v *view) addEntry(name, location string, entry fs.DirEntry, above []string) (err error) {
-	// Folders count too, or links could multiply them without end.
-	if v.count++; v.count > 4*bundle.MaxFiles {
-		return bundle.ErrTooManyFiles
-	}
-	target := location
-	hidden := isClutter(entry.Name()) || secret.IsSecretFile(name)
-	if !hidden && entry.Type()&fs.ModeSymlink != 0 {
-		if target, err = v.tree.follow(location, name); err != nil {
-			return err
-		}
-		rel, _ := filepath.Rel(v.tree.root, target)
-		hidden = secret.IsSecretFile(target) || slices.ContainsFunc(strings.Split(rel, string(filepath.Separator)), isClutter)
-	}
-	if hidden {
-		v.leftOut = append(v.leftOut, name)
-		return nil
-	}
+func (v *view) addEntry(f folder, entry fs.DirEntry) (added bool, err error) {
+	name, location := path.Join(f.name, entry.Name()), filepath.Join(f.dir, entry.Name())
 	info, err := os.Stat(location)
+	isDir := err == nil && info.IsDir()
+	verdict := v.own.Judge(name, isDir)
+	wanted := v.wants(f, entry.Name(), isDir, verdict)
+	reached := wanted || isDir && v.own.IncludeBelow(name)
+	if !reached || v.tree.forbids(location) {
+		return false, nil
+	}
+
+	target, ignores := location, f.ignores
+	if entry.Type()&fs.ModeSymlink != 0 {
+		if target, err = v.tree.follow(location, name); err != nil {
+			return false, err
+		}
+		var hidden bool
+		ignores, hidden = v.tree.reach(target, isDir)
+		if v.tree.forbids(target) || hidden && verdict != workspace.Named {
+			return false, nil
+		}
+	}
 	if err != nil {
-		return err
+		return false, err
 	}
 	if info.Mode().IsRegular() && isPrivateKey(target) {
-		v.leftOut = append(v.leftOut, name)
-		return nil
+		return false, nil
 	}
-	v.entries[path.Dir(name)] = append(v.entries[path.Dir(name)], fs.FileInfoToDirEntry(info))
-	if info.IsDir() {
-		return v.add(name, target, above)
+	v.entries[f.name] = append(v.entries[f.name], fs.FileInfoToDirEntry(info))
+	if !isDir {
+		return true, nil
 	}
-	return nil
+	inner := folder{name: name, dir: target, above: append(slices.Clip(f.above), f.dir), onlyIncluded: !wanted}
+	if verdict >= workspace.Included {
+		inner.ignores = ignores.Keep(filepath.Base(target))
+	} else {
+		inner.ignores = ignores.Enter(filepath.Base(target))
+	}
+	return true, v.addFolder(inner)
 }
 
-func isClutter(name string) bool {
-	return slices.Contains([]string{".git", "node_modules", "__pycache__", ".ds_store", "__macosx"}, strings.ToLower(name))
+// wants judges an entry by its name. What is clutter or secret comes back only by a line that
+// names it, and what is merely ignored by any that matches.
+func (v *view) wants(f folder, name string, isDir bool, verdict workspace.Verdict) bool {
+	location := filepath.Join(f.dir, name)
+	switch {
+	case f.name == "." && !isDir && skill.Marks(name), verdict == workspace.Named:
+		return true
+	case isClutter(name), isLocal(location, isDir), secret.IsSecretFile(location):
+		return false
+	case verdict != workspace.Unmatched:
+		return verdict == workspace.Included
+	}
+	return !f.onlyIncluded && !f.ignores.Has(name, isDir)
 }
 
-// isPrivateKey knows a key file under any name by its first line. Where the name suggests
-// one, the key may also follow a certificate. A document that only quotes a key is no key file.
-func isPrivateKey(file string) bool {
-	content, err := os.Open(file)
-	if err != nil {
-		return false // Packing reports it.
+// forbids reports what no IgnoreFile can put into a skill: git's own folder, and another skill that was installed there.
+func (t *Tree) forbids(location string) bool {
+	if t.temp != "" && isClutter(filepath.Base(location)) {
+		return true // It was never unpacked.
 	}
-	defer content.Close()
-	if strings.EqualFold(filepath.Ext(file), ".json") {
-		// Cloud providers hand out a service account's key in this form.
-		var account struct {
-			Key string `json:"private_key"`
-		}
-		head, _ := io.ReadAll(io.LimitReader(content, 64<<10))
-		if json.Unmarshal(bytes.TrimPrefix(head, []byte("\ufeff")), &account) == nil {
-			return strings.HasPrefix(account.Key, "-----BEGIN ")
-		}
-		return beginsKey(bytes.TrimSpace(head[:min(len(head), 128)]))
-	}
-	anywhere, limit := secret.MayBeSecretFile(file), int64(128)
-	if anywhere {
-		limit = 64 << 10
-	}
-	head, _ := io.ReadAll(io.LimitReader(content, limit))
-	for line := range bytes.Lines(bytes.TrimLeft(head, "\ufeff \t\r\n")) {
-		if beginsKey(line) {
+	for ; len(location) > len(t.root); location = filepath.Dir(location) {
+		if strings.EqualFold(filepath.Base(location), ".git") || t.installedAt(location) != nil {
 			return true
-		}
-		if !anywhere {
-			break
 		}
 	}
 	return false
 }
 
-func beginsKey(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("-----BEGIN ")) && bytes.Contains(line, []byte("PRIVATE KEY"))
+// reach goes from the root to a link's target. It returns what git ignores in the folder that
+// holds the target, and whether anything on the way would be left out.
+func (t *Tree) reach(target string, isDir bool) (ignores workspace.Ignores, hidden bool) {
+	rel, _ := workspace.Within(t.root, target)
+	parts := strings.Split(rel, string(filepath.Separator))
+	ignores, location := t.ignores, t.root
+	for i, part := range parts {
+		location = filepath.Join(location, part)
+		last := i == len(parts)-1
+		partIsDir := isDir || !last
+		hidden = hidden || isClutter(part) || isLocal(location, partIsDir) || secret.IsSecretFile(location) || ignores.Has(part, partIsDir)
+		if !last {
+			ignores = ignores.Enter(part)
+		}
+	}
+	return ignores, hidden
 }

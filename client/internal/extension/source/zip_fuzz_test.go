@@ -32,7 +32,7 @@ func FuzzOpenZip(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if tree, err := source.Open(path); err == nil {
+		if tree, err := source.Open(path, nil); err == nil {
 			tree.Close()
 		}
 		if left, err := os.ReadDir(dir); err != nil || len(left) != 1 {

@@ -5,9 +5,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"unicode"
 
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/shared/api"
@@ -25,7 +22,7 @@ func (r *Registry) Create(ctx context.Context, nickname skill.Publisher, passwor
 	credentials.Invite = invite
 	session, err := r.signIn(ctx, nickname, box, func(d *draft, machine trust.Key) {
 		d.add(trust.KindPublisher, func(*trust.Statement) {}, box.root())
-		d.addKey(box.root(), machine)
+		d.addKey(box, machine)
 	}, func(ctx context.Context, notes []string) error {
 		credentials.Statements = notes
 		r.readAs(nickname, box.RootSeed)
@@ -40,7 +37,7 @@ func (r *Registry) Login(ctx context.Context, nickname skill.Publisher, password
 	if err != nil {
 		return nil, err
 	}
-	return r.signIn(ctx, nickname, box, func(d *draft, machine trust.Key) { d.addKey(box.root(), machine) }, r.ChangeKeys)
+	return r.signIn(ctx, nickname, box, func(d *draft, machine trust.Key) { d.addKey(box, machine) }, r.ChangeKeys)
 }
 
 func (r *Registry) owner(nickname skill.Publisher) []byte {
@@ -170,11 +167,4 @@ func (s *Session) revokeOwnKey(ctx context.Context) error {
 		d.revoke(s.key, s.Key())
 		d.leaves = true
 	}, s.Registry.ChangeKeys)
-}
-
-// machineLabel helps the owner tell their keys apart. Whoever can read the log sees it.
-func machineLabel() string {
-	host, _ := os.Hostname()
-	host, _, _ = strings.Cut(strings.ToValidUTF8(host, ""), ".")
-	return skill.Shorten(strings.Join(strings.FieldsFunc(host, unicode.IsControl), ""), trust.MaxLabelLength)
 }

@@ -58,7 +58,8 @@ func (o *Owner) Revoke(ctx context.Context, key trust.Key) error {
 // SetPassword replaces all that someone with the old password or a stolen machine could
 // know: the root key, the sealing key, the recovery code and every machine's key. It signs
 // this machine in anew. The old sealing keys stay in the box, for the records that they sealed.
-func (o *Owner) SetPassword(ctx context.Context, password string) (_ *Session, recoveryCode string, err error) {
+// Tokens go on working, unless endTokens is set.
+func (o *Owner) SetPassword(ctx context.Context, password string, endTokens bool) (_ *Session, recoveryCode string, err error) {
 	if err := checkNewPassword(password); err != nil {
 		return nil, "", err
 	}
@@ -68,11 +69,11 @@ func (o *Owner) SetPassword(ctx context.Context, password string) (_ *Session, r
 	session, err := r.signIn(ctx, o.Nickname, next, func(d *draft, machine trust.Key) {
 		d.add(trust.KindRootRotate, func(s *trust.Statement) { s.Key = trust.PublicKey(next.root()) }, o.box.root(), next.root())
 		for _, key := range d.Keys() {
-			if key.Scope == "" {
+			if key.Scope == "" || endTokens {
 				d.revoke(next.root(), key.Key)
 			}
 		}
-		d.addKey(next.root(), machine)
+		d.addKey(next, machine)
 	}, func(ctx context.Context, notes []string) error {
 		credentials.Statements = notes
 		err := r.ResetCredentials(ctx, credentials)
@@ -97,13 +98,4 @@ func (d *draft) revokeAll(root ed25519.PrivateKey) {
 	for _, key := range d.Keys() {
 		d.revoke(root, key.Key)
 	}
-}
-
-// ChangeTeam makes a team, or changes a member of one. The role is for KindMemberAdd.
-func (o *Owner) ChangeTeam(ctx context.Context, session *Session, team skill.Publisher, kind trust.Kind, member skill.Publisher, role trust.Role) error {
-	return o.registry.submit(ctx, team, func(d *draft) {
-		if kind != trust.KindMemberAdd || d.Members()[member] != role {
-			d.add(kind, func(s *trust.Statement) { s.By, s.Member, s.Role = o.Nickname, member, role }, o.box.root())
-		}
-	}, session.ChangeTeam, o.Nickname)
 }

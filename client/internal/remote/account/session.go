@@ -113,9 +113,6 @@ func (r *Registry) newSession(nickname skill.Publisher, keys machineKeys) *Sessi
 // Key is this machine's public key.
 func (s *Session) Key() trust.Key { return trust.PublicKey(s.key) }
 
-// Sign signs a statement with this machine's key.
-func (s *Session) Sign(statement *trust.Statement) ([]byte, error) { return statement.Sign(s.key) }
-
 func (s *Session) token() (string, error) {
 	now := time.Now()
 	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.RegisteredClaims{
@@ -126,23 +123,4 @@ func (s *Session) token() (string, error) {
 	})
 	token.Header["kid"] = s.Key().String()
 	return token.SignedString(s.key)
-}
-
-// Withdraw raises the withdrawal of the releases that ref names, as the log has them then.
-func (s *Session) Withdraw(ctx context.Context, ref skill.Ref, withdrawal trust.Withdrawal) error {
-	return s.Registry.submit(ctx, ref.Publisher, func(d *draft) {
-		for _, release := range d.Withdrawable(ref, withdrawal.Level) {
-			d.add(trust.KindWithdraw, func(statement *trust.Statement) {
-				statement.By, statement.Name, statement.Version, statement.Withdrawal = s.By(d.Namespace), release.Name, release.Version, withdrawal
-			}, s.key)
-		}
-	}, s.Client.Withdraw, s.Nickname)
-}
-
-// By is what a statement in the namespace says of who signed it.
-func (s *Session) By(namespace *trust.Namespace) skill.Publisher {
-	if namespace.IsTeam() {
-		return s.Nickname
-	}
-	return ""
 }

@@ -30,11 +30,15 @@ type draft struct {
 
 // add signs a statement of the given kind, which fill completes.
 func (d *draft) add(kind trust.Kind, fill func(*trust.Statement), signer ed25519.PrivateKey, cosigners ...ed25519.PrivateKey) {
+	statement := d.Next(kind, time.Now())
+	fill(&statement)
+	d.sign(statement, signer, cosigners...)
+}
+
+func (d *draft) sign(statement trust.Statement, signer ed25519.PrivateKey, cosigners ...ed25519.PrivateKey) {
 	if d.err != nil {
 		return
 	}
-	statement := d.Next(kind, time.Now())
-	fill(&statement)
 	var note []byte
 	if note, d.err = statement.Sign(signer, cosigners...); d.err == nil {
 		d.err = d.Apply(statement)
@@ -42,8 +46,9 @@ func (d *draft) add(kind trust.Kind, fill func(*trust.Statement), signer ed25519
 	d.notes, d.last = append(d.notes, string(note)), statement.ID()
 }
 
-func (d *draft) addKey(root ed25519.PrivateKey, key trust.Key) {
-	d.add(trust.KindKeyAdd, func(s *trust.Statement) { s.Key, s.Label = key, machineLabel() }, root)
+// addKey authorises this machine's key.
+func (d *draft) addKey(box keyBox, key trust.Key) {
+	d.add(trust.KindKeyAdd, func(s *trust.Statement) { s.Key, s.Label = key, machineLabel(box.Sync, key) }, box.root())
 }
 
 func (d *draft) revoke(signer ed25519.PrivateKey, key trust.Key) {

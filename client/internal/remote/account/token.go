@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -45,11 +46,14 @@ func (t *Token) Secret() string {
 // Key is the token's public key.
 func (t *Token) Key() trust.Key { return trust.PublicKey(ed25519.NewKeyFromSeed(t.Seed)) }
 
-// AddToken puts a new scoped key in the log. Only the returned Token has its secret.
-func (o *Owner) AddToken(ctx context.Context, label string, scope trust.Scope) (*Token, error) {
+// AddToken puts a new scoped key in the log. Only the returned Token has its secret. With a zero time it never expires.
+func (o *Owner) AddToken(ctx context.Context, label string, scope trust.Scope, expires time.Time) (*Token, error) {
 	r := o.registry
 	if scope == "" {
 		return nil, errors.New("a token needs a scope")
+	}
+	if !expires.IsZero() {
+		label = trust.LabelUntil(label, expires)
 	}
 	t := &Token{r.URL, r.known.AllowHTTP, r.LogKey.String(), o.Nickname, randomKey()}
 	return t, r.submit(ctx, o.Nickname, func(d *draft) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/agent-code/agent-code/client/internal/system/database"
+	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -85,7 +86,7 @@ func (c *Copy) Audit(ctx context.Context, accept bool) (audit Audit, err error) 
 	audit.State = trust.NewState(c.key)
 	audit.Invalid = replay(audit.State, audit.Entries)
 	for _, entry := range audit.kept {
-		if !audit.Moot(entry) && !containsStatement(audit.Vanished, entry) && !containsStatement(audit.Owed, entry) {
+		if entry.Restricts() && !audit.Moot(entry) && !containsStatement(audit.Vanished, entry) && !containsStatement(audit.Owed, entry) {
 			audit.Owed = append(audit.Owed, entry)
 		}
 	}
@@ -98,7 +99,7 @@ func (a *Audit) Moot(lost Entry) bool {
 	namespace := a.State.Namespace(lost.Namespace)
 	switch lost.Kind {
 	case trust.KindWithdraw:
-		release, found := namespace.Release(lost.Name, lost.Version)
+		release, found := namespace.About(lost.Statement)
 		return !found || release.Withdrawal.Level.AtLeast(lost.Withdrawal.Level)
 	case trust.KindKeyRevoke:
 		return !namespace.Live(lost.Key)
@@ -131,7 +132,18 @@ func (e Entry) Restricts() bool {
 	return slices.Contains([]trust.Kind{trust.KindWithdraw, trust.KindKeyRevoke, trust.KindMemberRemove}, e.Kind)
 }
 
-// abandon remembers every state of the old branch, and the vanished statements that restrict.
+// conceals reports whether losing the statement could make a skill's next release public.
+func (e Entry) conceals() bool {
+	return e.Kind == trust.KindRelease && (e.Visibility == trust.Private || !e.Tag.IsZero())
+}
+
+// LostPrivate lists a namespace's private releases that vanished in a rollback.
+func (c *Copy) LostPrivate(ctx context.Context, publisher skill.Publisher) ([]Entry, error) {
+	kept, err := selectEntries(ctx, c.db, `SELECT since, note FROM kept WHERE namespace = ?`, publisher)
+	return slices.DeleteFunc(kept, func(e Entry) bool { return !e.conceals() }), err
+}
+
+// abandon remembers every state of the old branch, and the vanished statements that restrict or conceal.
 func abandon(tx *sql.Tx, old [][]byte, fork int, vanished []Entry) error {
 	var hashes []tlog.Hash
 	reader := tlog.HashReaderFunc(func(positions []int64) ([]tlog.Hash, error) {
@@ -152,7 +164,7 @@ func abandon(tx *sql.Tx, old [][]byte, fork int, vanished []Entry) error {
 		}
 	}
 	for _, entry := range vanished {
-		if entry.Restricts() {
+		if entry.Restricts() || entry.conceals() {
 			if _, err := tx.Exec(`INSERT INTO kept (namespace, note, since) VALUES (?, ?, ?)`, entry.Namespace, entry.Note, fork); err != nil {
 				return err
 			}

@@ -95,14 +95,14 @@ func (c *Copy) holdKept(ctx context.Context, namespace *trust.Namespace, own []E
 	// Hold's errors mean that there is nothing to raise.
 	for _, k := range kept {
 		if k.Kind == trust.KindWithdraw && k.Namespace == namespace.Name() {
-			_ = namespace.Hold(k.Name, k.Version, k.Withdrawal)
+			_ = namespace.Hold(k.Statement, k.Withdrawal)
 		}
 		removedAt := removedAgain(k, namespace, own, kept)
 		for _, e := range own {
 			byRevokedKey := k.Kind == trust.KindKeyRevoke && e.Signer == k.Key && k.Namespace == cmp.Or(e.By, e.Namespace)
 			byRemovedMember := k.Kind == trust.KindMemberRemove && k.Namespace == e.Namespace && e.By == k.Member && (removedAt < 0 || e.Position < removedAt)
 			if e.Kind == trust.KindRelease && e.Position >= k.Position && (byRevokedKey || byRemovedMember) {
-				_ = namespace.Hold(e.Name, e.Version, trust.Withdrawal{Level: trust.Revoked, Reason: "its signer had lost that right before the registry was restored"})
+				_ = namespace.Hold(e.Statement, trust.Withdrawal{Level: trust.Revoked, Reason: "its signer had lost that right before the registry was restored"})
 			}
 		}
 	}

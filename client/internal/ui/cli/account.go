@@ -11,15 +11,16 @@ import (
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/shared/skill"
-	"github.com/agent-code/agent-code/shared/trust"
 )
 
 func (c *cli) accountCommand() *cobra.Command {
 	return readsSecrets(group("account", "Manage your keys, password and account; without a terminal, secrets are read one a line",
 		c.command("keys", "List the keys that can act as you", cobra.NoArgs, c.listKeys),
 		c.revokeCommand(), c.tokenCommand(),
-		c.command("password", "Change the password and sign every other machine out; reads the old one, then the new", cobra.NoArgs, c.changePassword),
-		c.command("recover [NICKNAME]", "Set a new password; reads the recovery code, then the new password", cobra.MaximumNArgs(1), c.recoverAccount),
+		c.passwordCommand("password", "Change the password and sign every other machine out; reads the old one, then the new",
+			cobra.NoArgs, c.changePassword),
+		c.passwordCommand("recover [NICKNAME]", "Set a new password; reads the recovery code, then the new password",
+			cobra.MaximumNArgs(1), c.recoverAccount),
 		c.command("delete", "Erase your keys and synced chats from the registry; reads the password", cobra.NoArgs, c.deleteAccount),
 	))
 }
@@ -35,19 +36,37 @@ func (c *cli) password(ctx context.Context) app.Prompt {
 	return func() (string, error) { return c.Secret(ctx, "Password") }
 }
 
-func (c *cli) newPassword(ctx context.Context) app.Prompt {
-	return func() (string, error) { return c.NewSecret(ctx, "New password, of 10 characters or more") }
-}
-
 func (c *cli) listKeys(ctx context.Context, a *app.App, _ []string) error {
 	keys, err := a.Keys(ctx)
 	if err != nil {
 		return err
 	}
 	return list(c, keys, "", func(k app.Key) []string {
-		state := map[bool]string{true: "revoked", false: "live"}[k.Revoked] + map[bool]string{true: ", this machine"}[k.Current]
-		return []string{k.ID, k.Added.Local().Format(minutes), strings.TrimSpace(k.Label + map[bool]string{true: " (token for " + string(k.Scope) + ")"}[k.Scope != ""]), state, fmt.Sprintf("signed %d %s", len(k.Signed), plural(len(k.Signed), "release"))}
+		label := k.Label
+		if k.Scope != "" {
+			label = strings.TrimSpace(fmt.Sprintf("%s (token for %s)", k.Label, k.Scope))
+		}
+		signed := fmt.Sprintf("signed %d %s", len(k.Signed), plural(len(k.Signed), "release"))
+		return []string{k.ID, k.Added.Local().Format(minutes), label, keyState(k), signed}
 	})
+}
+
+func keyState(k app.Key) string {
+	state := "live"
+	switch {
+	case k.Revoked:
+		state = "revoked"
+	case k.Expired:
+		state = "expired on " + k.Expires.Local().Format(minutes)
+	case !k.Expires.IsZero():
+		state = "live until " + k.Expires.Local().Format(minutes)
+	case k.Scope != "":
+		state = "live, and never expires"
+	}
+	if k.Current {
+		state += ", this machine"
+	}
+	return state
 }
 
 func (c *cli) revokeCommand() *cobra.Command {
@@ -83,45 +102,31 @@ func (c *cli) revokeCommand() *cobra.Command {
 	return command
 }
 
-func (c *cli) tokenCommand() *cobra.Command {
-	var label string
-	var skills []string
-	command := c.command("token", "Make a key for CI, for AGENT_CODE_TOKEN; reads the password", cobra.NoArgs, func(ctx context.Context, a *app.App, _ []string) (err error) {
-		scope := trust.ReadOnly
-		if len(skills) > 0 {
-			if scope, err = trust.ParseScope(strings.Join(skills, ",")); err != nil {
-				return usageError{err}
-			}
-		}
-		token, err := a.AddToken(ctx, label, scope, c.password(ctx))
-		if err != nil {
-			return err
-		}
-		c.Notef("This token is shown only now. It is limited to %s, and `agent-code account revoke %s` ends it.", scope, token.Key().Short())
-		return c.report(object{"token": token.Secret(), "id": token.Key().Short(), "scope": scope}, func() { c.Printf("%s", token.Secret()) })
+func (c *cli) passwordCommand(use, short string, args cobra.PositionalArgs,
+	change func(context.Context, *app.App, []string, app.NewPassword) (app.SignedIn, error),
+) *cobra.Command {
+	var next app.NewPassword
+	command := c.command(use, short, args, func(ctx context.Context, a *app.App, args []string) error {
+		next.Prompt = func() (string, error) { return c.NewSecret(ctx, "New password, of 10 characters or more") }
+		done, err := change(ctx, a, args, next)
+		return c.reportNewPassword(ctx, a, done, err)
 	})
-	flags := command.Flags()
-	flags.StringSliceVar(&skills, "publish", nil, "let it publish this `skill`, such as alice/pdf or 'acme/*'")
-	flags.Bool("read", false, "let it only read what you can, which is the default")
-	flags.StringVar(&label, "label", "CI", "a `name` for it, which is public")
-	command.MarkFlagsMutuallyExclusive("read", "publish")
+	command.Flags().BoolVar(&next.EndTokens, "end-tokens", false, "also end every token for CI")
 	return command
 }
 
-func (c *cli) changePassword(ctx context.Context, a *app.App, _ []string) error {
-	done, err := a.ChangePassword(ctx, c.password(ctx), c.newPassword(ctx))
-	return c.reportNewPassword(ctx, a, done, err)
+func (c *cli) changePassword(ctx context.Context, a *app.App, _ []string, next app.NewPassword) (app.SignedIn, error) {
+	return a.ChangePassword(ctx, c.password(ctx), next)
 }
 
-func (c *cli) recoverAccount(ctx context.Context, a *app.App, args []string) (err error) {
+func (c *cli) recoverAccount(ctx context.Context, a *app.App, args []string, next app.NewPassword) (_ app.SignedIn, err error) {
 	var nickname skill.Publisher
 	if len(args) == 1 {
 		if nickname, err = skill.ParsePublisher(args[0]); err != nil {
-			return usageError{err}
+			return app.SignedIn{}, usageError{err}
 		}
 	}
-	done, err := a.Recover(ctx, nickname, func() (string, error) { return c.Secret(ctx, "Recovery code") }, c.newPassword(ctx))
-	return c.reportNewPassword(ctx, a, done, err)
+	return a.Recover(ctx, nickname, func() (string, error) { return c.Secret(ctx, "Recovery code") }, next)
 }
 
 func (c *cli) reportNewPassword(ctx context.Context, a *app.App, done app.SignedIn, err error) error {
@@ -138,7 +143,7 @@ func (c *cli) reportNewPassword(ctx context.Context, a *app.App, done app.Signed
 		c.Warn(fmt.Sprintf("tokens still work, and `agent-code account keys` lists them: %v", err))
 	}
 	for _, key := range keys {
-		if key.Scope != "" && !key.Revoked {
+		if key.Scope != "" && !key.Revoked && !key.Expired {
 			c.Notef("The token %q for %s still works; `agent-code account revoke %s` ends it.", key.Label, key.Scope, key.ID)
 		}
 	}

@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agent-code/agent-code/client/internal/app/manage"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
+	"github.com/agent-code/agent-code/shared/bundle"
 	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
@@ -16,7 +18,8 @@ import (
 func (c *cli) publishCommand() *cobra.Command {
 	var options manage.PublishOptions
 	var version, team string
-	var private, public bool
+	var digests []string
+	var private, public, dryRun bool
 	command := c.withStore("publish DIR...", "Sign and publish a skill, a zip of one, or every skill below a folder", cobra.MinimumNArgs(1),
 		func(ctx context.Context, store *manage.Store, paths []string) (err error) {
 			if version != "" {
@@ -29,22 +32,65 @@ func (c *cli) publishCommand() *cobra.Command {
 					return usagef("--team: %w", err)
 				}
 			}
-			if private || public {
-				options.Visibility = map[bool]trust.Visibility{true: trust.Private, false: trust.Public}[private]
+			for _, text := range digests {
+				digest, err := bundle.ParseDigest(text)
+				if err != nil {
+					return usagef("--digest: %w", err)
+				}
+				options.Digests = append(options.Digests, digest)
 			}
-			all, err := store.Publish(ctx, paths, options)
-			if len(all) == 0 {
+			if private {
+				options.Visibility = trust.Private
+			} else if public {
+				options.Visibility = trust.Public
+			}
+			plan, err := store.Plan(ctx, paths, options)
+			if err != nil {
 				return err
 			}
-			return errors.Join(err, c.reportPublished(all))
+			defer plan.Close()
+			return c.publish(ctx, plan, dryRun)
 		})
 	command.Flags().StringVar(&version, "version", "", "publish as this `version`, whatever the skill states")
 	command.Flags().StringVar(&team, "team", "", "publish in this `team`'s name")
 	command.Flags().BoolVar(&private, "private", false, "let only you, or the team, read it; later versions stay private")
-	command.Flags().BoolVar(&public, "public", false, "make a private skill public, from this version on")
+	command.Flags().BoolVar(&public, "public", false, "let anyone read it, also if it is private now or its team's skills are")
 	command.MarkFlagsMutuallyExclusive("private", "public")
-	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be published")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "show every file that would be published")
+	command.Flags().StringSliceVar(&digests, "digest", nil, "publish only the files that a dry run showed with this `digest`")
 	return command
+}
+
+func (c *cli) publish(ctx context.Context, plan *manage.Plan, dryRun bool) error {
+	for _, line := range plan.PassedOver {
+		c.Notef("%s", terminal.OneLine(line))
+	}
+	if dryRun {
+		return c.reportPublished(plan.Publications)
+	}
+	if err := plan.Confirm(ctx); err != nil {
+		return err
+	}
+	err := plan.Send(ctx)
+	return errors.Join(err, c.reportPublished(plan.Publications))
+}
+
+func (c *cli) printPublication(p *manage.Publication) {
+	visibility := ""
+	if p.Private {
+		visibility = ", private"
+	}
+	c.Printf("%-9s  %s@%s  (%d %s, %s%s)", p.Status, p.Ref, p.Version, p.Files, plural(p.Files, "file"), terminal.Size(p.Size), visibility)
+	if p.Status != manage.Ready {
+		return
+	}
+	for _, file := range p.Contents {
+		c.Printf("  %9s  %s", terminal.Size(file.Size), terminal.OneLine(file.Path))
+	}
+	c.Printf("  digest %s", p.Digest)
+	if effect := p.Effect(); effect != "" {
+		c.Printf("  %s", effect)
+	}
 }
 
 func (c *cli) reportPublished(all []*manage.Publication) error {
@@ -69,9 +115,11 @@ func (c *cli) reportPublished(all []*manage.Publication) error {
 			c.Notef("error: %s: %s", p.Path, p.Error)
 			said[p.Error] = true
 		case !c.json:
-			c.Printf("%-9s  %s@%s  (%d %s, %s%s)", p.Status, p.Ref, p.Version, p.Files, plural(p.Files, "file"), terminal.Size(p.Size),
-				map[bool]string{true: ", private"}[p.Private])
+			c.printPublication(p)
 		}
+	}
+	if slices.ContainsFunc(all, func(p *manage.Publication) bool { return len(p.LeftOut) > 0 }) {
+		c.Notef("%s", manage.IncludeHint)
 	}
 	if len(all) > 1 && counts[manage.Ready] == 0 {
 		c.Notef("%d published, %d unchanged, %d failed.", counts[manage.Published], counts[manage.Unchanged], counts[manage.Failed])

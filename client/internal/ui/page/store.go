@@ -119,6 +119,9 @@ func releaseSections(d manage.Details, item string) []Section {
 		{"Digest", d.Digest.String()},
 		{"Downloads", fmt.Sprint(d.Downloads)},
 	}
+	if d.Private {
+		facts = append(facts, Fact{"Visibility", "private"})
+	}
 	if withdrawal, withdrawn := d.Withdrawn[d.Version]; withdrawn {
 		facts = append(facts, Fact{"Withdrawn", withdrawal.String()})
 	}
@@ -166,6 +169,9 @@ func releaseActions(env *Env, d manage.Details, asked, shown skill.Ref) (actions
 	}
 	if at >= 0 {
 		actions = append(actions, remove(installed[at]))
+	}
+	if d.MayPublish {
+		actions = append(actions, changeVisibility(shown, d.SkillPrivate))
 	}
 	if me := env.nickname(); (me == shown.Publisher || me == d.SignedBy) && len(d.Files) > 0 {
 		actions = append(actions, act("d", "Delete version", func(ctx context.Context, env *Env) (Done, error) {
