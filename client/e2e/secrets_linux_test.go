@@ -151,3 +151,15 @@ func TestSecretsAreNotDrawnInAFrame(t *testing.T) {
 	_, results := c.tries(inAuto, opening("file://"+c.Path("index.html")), scan.Mask(madeUpToken()))
 	c.includes(results, "key.txt may hold secrets")
 }
+
+func TestSecretsADeletionLeavesARunningSandboxItsWorkspace(t *testing.T) {
+	c := newConfined(t, settings{"kind": "bubblewrap"})
+	id := c.leaveFiles("zygomorphic")
+	// The test's folders are in /tmp, so the sandbox mounts the workspace inside its own /tmp.
+	running := c.Start("", "--permission-mode", "bypass", "-p",
+		"!touch begun; until [ -e go ]; do sleep 0.01; done; ls "+c.Path("go"))
+	rig.Eventually(t, "the command", func() bool { return c.has("begun") })
+	c.OK("chats", "delete", id, "--yes")
+	c.Write("go", "")
+	running.Wait().Want(t, 0)
+}

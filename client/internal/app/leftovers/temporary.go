@@ -57,7 +57,7 @@ func sweep(root *os.Root, name string, owned func(time.Time) bool) error {
 	if err != nil {
 		return ignoreMissing(err)
 	}
-	goes := owned(changed(info))
+	goes := owned(changed(info)) && !mayBeMountPoint(name, info)
 	if !info.IsDir() {
 		if goes {
 			err = root.Remove(name)
@@ -79,6 +79,13 @@ func sweep(root *os.Root, name string, owned func(time.Time) bool) error {
 		_ = root.Remove(name) // It stays if another chat has a file in it.
 	}
 	return failures
+}
+
+// mayBeMountPoint reports whether the sandbox may show something of this machine's /tmp at name, such
+// as the workspace. Removing it would take that away from the commands that are running.
+func mayBeMountPoint(name string, info fs.FileInfo) bool {
+	_, err := os.Lstat(path.Join("/tmp", name))
+	return err == nil && (info.IsDir() || info.Size() == 0)
 }
 
 // timeline says which chat of a workspace was at work when.
