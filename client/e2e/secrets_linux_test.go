@@ -109,7 +109,9 @@ func TestSecretsAKilledSaveLeavesNoCopy(t *testing.T) {
 	c := newCoder(t)
 	c.Pipe(leak, "config", "set", "web_search.api_key", "--stdin").Want(t, 0)
 	killed := func(stdin string, args ...string) {
-		c.Under = []string{rig.Need(t, "strace"), "--follow-forks", "--output=" + os.DevNull, "--inject=/^rename:signal=KILL"}
+		c.Under = []string{
+			rig.Need(t, "strace"), "--follow-forks", "--output=" + os.DevNull, "--inject=/^rename:signal=KILL",
+		}
 		c.Pipe(stdin, args...)
 		c.Under = nil
 	}

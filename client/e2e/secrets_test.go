@@ -24,7 +24,8 @@ func randomLooking(seed, length int) string {
 func madeUpToken() string { return "gh" + "p_" + randomLooking(1, 36) }
 
 func madeUpPEM(label string) string {
-	return fmt.Sprintf("-----BEGIN %s-----\n%s\n%s\n-----END %[1]s-----\n", label, randomLooking(2, 64), randomLooking(3, 64))
+	return fmt.Sprintf("-----BEGIN %s-----\n%s\n%s\n-----END %[1]s-----\n",
+		label, randomLooking(2, 64), randomLooking(3, 64))
 }
 
 // filesHolding lists the files below dir that have text in them.
@@ -140,5 +141,6 @@ func TestSecretsAProjectLetsThroughOnlyOnceTrusted(t *testing.T) {
 	c.excludes(string(c.sent().Body), "made-up")
 	c.OK("config", "trust", "--yes").Want(t, 0, `sandbox.env = ["GH_PAT"]`)
 	try("made-up")
-	c.excludes(c.Run("config", "set", "sandbox.env", "GH_PAT=made-up").Want(t, 1, "names of variables").Stderr, "made-up")
+	refused := c.Run("config", "set", "sandbox.env", "GH_PAT=made-up").Want(t, 1, "names of variables")
+	c.excludes(refused.Stderr, "made-up")
 }

@@ -27,12 +27,14 @@ type Activity struct {
 
 // beforeErasing reads what Erased tells of a chat that is about to go.
 func beforeErasing(ctx context.Context, tx *sql.Tx, chat string) (Erased, error) {
-	events, err := selectEvents(ctx, tx, `chat = ? AND kind IN ('user', 'assistant', 'tool') ORDER BY time, clock`, chat)
+	events, err := selectEvents(ctx, tx,
+		`chat = ? AND kind IN ('user', 'assistant', 'tool') ORDER BY time, clock`, chat)
 	if err != nil {
 		return Erased{}, err
 	}
 	erased := Erased{Chat: chat, Events: events}
-	err = tx.QueryRow(`SELECT coalesce((SELECT workspace FROM folders WHERE chat = ?), '')`, chat).Scan(&erased.Workspace)
+	row := tx.QueryRow(`SELECT coalesce((SELECT workspace FROM folders WHERE chat = ?), '')`, chat)
+	err = row.Scan(&erased.Workspace)
 	return erased, err
 }
 
@@ -53,7 +55,8 @@ func (s *Store) scrub(ctx context.Context, chats []Erased) error {
 // Deleted lists the chats of which only a deletion is left.
 func (s *Store) Deleted(ctx context.Context) ([]string, error) {
 	return database.Collect(ctx, s.db, database.Column[string], `
-		SELECT id FROM chats WHERE NOT listed AND EXISTS (SELECT 1 FROM events WHERE chat = chats.id AND kind = 'deletion')`)
+		SELECT id FROM chats
+		WHERE NOT listed AND EXISTS (SELECT 1 FROM events WHERE chat = chats.id AND kind = 'deletion')`)
 }
 
 // Mentioning returns the messages and tool results, of any chat, that hold text. JSON must need no escape for it.

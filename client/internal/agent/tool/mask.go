@@ -28,8 +28,8 @@ func CheckMarkers(arguments json.RawMessage, action Action) error {
 		return nil
 	}
 	if marker := firstMarker(gjson.ParseBytes(arguments)); marker != "" {
-		return fmt.Errorf("the call was not run: %s stands for a secret that was hidden from you, and is not its value. "+
-			"Take the value from where it is kept without printing it, or ask the person", marker)
+		return fmt.Errorf("the call was not run: %s stands for a secret that was hidden from you, "+
+			"and is not its value. Take the value from where it is kept without printing it, or ask the person", marker)
 	}
 	return nil
 }

@@ -113,7 +113,8 @@ func (t timeline) hasChat(id string) bool { return !t.last[id].IsZero() }
 
 // noOtherRan reports whether no other chat had a call running at that time.
 func (t timeline) noOtherRan(at time.Time) bool {
-	return !slices.ContainsFunc(t.calls, func(call [2]time.Time) bool { return at.After(call[0]) && at.Before(call[1]) })
+	during := func(call [2]time.Time) bool { return at.After(call[0]) && at.Before(call[1]) }
+	return !slices.ContainsFunc(t.calls, during)
 }
 
 // erasedWasLast reports whether the erased chat is the only one, or was the last to act before that time.
