@@ -31,8 +31,9 @@ var operator = regexp.MustCompile(`\|\|?|&&|;`)
 func (r Rule) deniesLine(line string, commands []shellline.Command) bool {
 	isMissing := func(pattern string) bool {
 		part := Rule{tool: r.tool, pattern: strings.TrimSpace(pattern)}
+		matches := func(text string) bool { return part.matchesText(r.tool, text) }
 		return !slices.ContainsFunc(commands, func(command shellline.Command) bool {
-			return slices.ContainsFunc(spellings(command.Text), func(text string) bool { return part.matchesText(r.tool, text) })
+			return slices.ContainsFunc(spellings(command.Text), matches)
 		})
 	}
 	if !isMissing(r.pattern) {

@@ -33,7 +33,7 @@ func (p Policy) diffs(commands []shellline.Command) Decision {
 		}
 		if denied && slices.ContainsFunc(scopes, holds) {
 			refusal := deniedBy(rule)
-			refusal.Reason += ", because it could print " + name + " (use --stat, or name the other paths that you need)"
+			refusal.Reason += ", because it could print " + name + " (use --stat, or name other paths)"
 			return refusal
 		}
 	}

@@ -101,7 +101,8 @@ func runsLater(name string) bool {
 			return true
 		case ".agents", ".claude":
 			// An edit of Claude Code's settings could drop a deny rule.
-			if i == len(parts)-1 || slices.Contains([]string{"skills", "settings.json", "settings.local.json"}, parts[i+1]) {
+			guarded := []string{"skills", "settings.json", "settings.local.json"}
+			if i == len(parts)-1 || slices.Contains(guarded, parts[i+1]) {
 				return true
 			}
 		}

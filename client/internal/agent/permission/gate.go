@@ -94,8 +94,8 @@ func refusal(why, advice string) error { return &RefusalError{"permission denied
 const (
 	finalAdvice      = "It was not run; do not try to get around that"
 	unattendedAdvice = "It was not run. Do what you can without it, and say what is left"
-	noSandboxNote    = " There is no sandbox here, and without one auto mode asks too. `agent-code doctor` says how to " +
-		"get one, and `agent-code config set sandbox.kind none` goes without."
+	noSandboxNote    = " There is no sandbox here, and without one auto mode asks too. " +
+		"`agent-code doctor` says how to get one, and `agent-code config set sandbox.kind none` goes without."
 )
 
 // Permit returns nil, or the refusal in words for the model.
@@ -118,7 +118,8 @@ func (g *Gate) PermitIn(ctx context.Context, mode Mode, name string, action tool
 	answer, err := g.Asker.Ask(ctx, question)
 	if _, unattended := errors.AsType[*ask.NoOneError](err); unattended {
 		g.Warn(fmt.Sprintf("Refused a call of %s: it %s, and there is no one to ask.%s", name, decision.Reason, remedy))
-		return refusal("this call "+decision.Reason+", which needs approval, and there is no one to ask", unattendedAdvice)
+		why := "this call " + decision.Reason + ", which needs approval, and there is no one to ask"
+		return refusal(why, unattendedAdvice)
 	}
 	if err != nil {
 		return err

@@ -129,7 +129,7 @@ func nameReadings(name string) ([]Rule, error) {
 	case name == "bash":
 		return nil, errors.New("would match nothing; did you mean shell?")
 	case strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-*") != "":
-		return nil, errors.New("names no tool; for a file write read(PATH) or edit(PATH), and for a command shell(COMMAND)")
+		return nil, errors.New("names no tool; write read(PATH) or edit(PATH) for a file, or shell(COMMAND)")
 	case isMCP && !strings.Contains(server, "__"):
 		return []Rule{{tool: name}, {tool: name + "__*"}}, nil
 	}

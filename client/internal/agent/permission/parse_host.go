@@ -29,7 +29,7 @@ func parseAddress(written string) (address, error) {
 	a.port = port
 	a.host, err = plainHost(host)
 	if err != nil || strings.Trim(port, "0123456789*") != "" {
-		return a, errors.New("names no host; write one such as web(example.com), web(*.example.com) or host(localhost:3000)")
+		return a, errors.New("names no host; write one such as web(*.example.com) or host(localhost:3000)")
 	}
 	return a, nil
 }

@@ -149,13 +149,15 @@ func (g *glob) covers(abs string) bool {
 			return true
 		}
 	}
-	return g.outside != "" && !strings.HasPrefix(target, g.root) && matchesOrHolds(g.outside, strings.TrimPrefix(target, "/"))
+	isOutside := !strings.HasPrefix(target, g.root)
+	return isOutside && g.outside != "" && matchesOrHolds(g.outside, strings.TrimPrefix(target, "/"))
 }
 
 // matchesOrHolds reports whether the pattern matches name, or a folder above it.
 func matchesOrHolds(pattern, name string) bool {
 	name = cmp.Or(strings.TrimSuffix(name, "/"), ".")
-	return pattern == "." || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	return pattern == "." || doublestar.MatchUnvalidated(pattern, name) ||
+		doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
 // isAnchoredOutside reports whether a pattern starts anywhere but in the workspace.

@@ -209,6 +209,8 @@ func TestRules(t *testing.T) {
 		{"", "read(**/.env)", "shell cat harmless.txt", "nnnnn"},
 		{"", "read(vault)", "read VAULT/plans.txt", "nnnnn"},
 		{"", "read(vault)", "shell grep -r x vault", "nnnnn"},
+		{"shell(grep -r x .)", "read(plans.txt)", "shell grep -r x .", "nnnnn"},
+		{"", "read(**/todo.txt)", "shell grep -r x ~/notes", "nnnnn"},
 		{"", "read(vault)", "shell cp vault/plans.txt a", "nnnnn"},
 		{"", "read(vault)", "read main.go", "yyyyy"},
 		{"", "read(private/**)", "read private/plans.txt", "nnnnn"},

@@ -75,7 +75,9 @@ func (p Policy) paths(command shellline.Command) Decision {
 				}
 				continue
 			}
-			if decision = decision.and(p.read(abs)); searches && decision.Verdict == Allowed {
+			decision = decision.and(p.read(abs))
+			// A yes to the question must not open a denied file below.
+			if searches && (decision.Verdict == Allowed || decision.Verdict == MustAsk && p.deniesAnyRead()) {
 				decision = decision.and(p.search(abs))
 			}
 		}
@@ -207,7 +209,8 @@ func (p Policy) search(dir string) Decision {
 		abs := filepath.Join(dir, filepath.FromSlash(entry.Path))
 		switch visited++; {
 		case visited > maxSearched:
-			decision = p.unless(p.runsUnasked(), "searches more files than can be checked for secrets", Rule{})
+			const reason = "searches more files than can be checked for secrets"
+			decision = decision.and(p.unless(p.runsUnasked(), reason, Rule{}))
 			return fs.SkipAll
 		case entry.IsDir() && entry.Ignored:
 			// Dependencies are full of test certificates, and hold none of the person's secrets.
@@ -215,9 +218,15 @@ func (p Policy) search(dir string) Decision {
 				return fs.SkipDir
 			}
 		case !entry.IsDir() && !p.Readable(abs):
-			decision = p.read(abs)
-			decision.Reason += " (the grep tool leaves such files out)"
-			return fs.SkipAll
+			found := p.read(abs)
+			found.Reason += " (the grep tool leaves such files out)"
+			if found.Verdict > decision.Verdict {
+				decision = found
+			}
+			// After a guarded file, only a denied one could still change the verdict.
+			if decision.Verdict == Denied || !p.deniesAnyRead() {
+				return fs.SkipAll
+			}
 		}
 		return nil
 	})

@@ -42,8 +42,8 @@ func (r Rule) allowsAnyCode() bool {
 	program, _, _ := strings.Cut(r.pattern, " ")
 	program = strings.TrimSuffix(program, "*")
 	launchers := []string{
-		"zsh", "fish", "dash", "pwsh", "powershell", "perl", "php", "lua", "awk", "eval", "exec", "source", "env", "xargs",
-		"find", "sudo", "doas", "su", "ssh", "uvx", "pipx", "bunx", "npm", "pnpm", "yarn", "docker", "podman",
+		"zsh", "fish", "dash", "pwsh", "powershell", "perl", "php", "lua", "awk", "eval", "exec", "source", "env",
+		"xargs", "find", "sudo", "doas", "su", "ssh", "uvx", "pipx", "bunx", "npm", "pnpm", "yarn", "docker", "podman",
 	}
 	isLauncher := isInterpreter(path.Base(program)) || slices.Contains(launchers, path.Base(program))
 	// Git runs programs that its flags name, which matters where no sandbox holds them.

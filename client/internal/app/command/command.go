@@ -50,7 +50,7 @@ func dispatch(ctx context.Context, s *conversation.Session, input conversation.I
 	}
 	line := strings.TrimSpace(input.Text)
 	if script, isShell := strings.CutPrefix(line, "!"); isShell && !strings.HasPrefix(script, "[") {
-		return runMarked(ctx, s, input, script)
+		return runMarked(ctx, s, input.Relayed, script)
 	}
 	name, args, isCommand := split(line)
 	if !isCommand {
@@ -79,7 +79,9 @@ func dispatch(ctx context.Context, s *conversation.Session, input conversation.I
 	return conversation.Result{Err: fmt.Errorf("there is no command /%s; %s", name, whyUnknown(s, name))}
 }
 
-func runBuiltin(ctx context.Context, s *conversation.Session, relayed bool, command Command, args string) conversation.Result {
+func runBuiltin(
+	ctx context.Context, s *conversation.Session, relayed bool, command Command, args string,
+) conversation.Result {
 	if relayed {
 		if err := checkFor(command.Name)(ctx, s, args); err != nil {
 			return conversation.Result{Err: err}

@@ -18,8 +18,8 @@ import (
 )
 
 // runMarked runs a line that starts with "!".
-func runMarked(ctx context.Context, s *conversation.Session, input conversation.Input, script string) conversation.Result {
-	if input.Relayed {
+func runMarked(ctx context.Context, s *conversation.Session, relayed bool, script string) conversation.Result {
+	if relayed {
 		if err := checkShell(ctx, s, script); err != nil {
 			return conversation.Result{Err: err}
 		}

@@ -15,9 +15,12 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-func runSkillCommand(ctx context.Context, s *conversation.Session, relayed bool, command skills.Command, args string) error {
+func runSkillCommand(
+	ctx context.Context, s *conversation.Session, relayed bool, command skills.Command, args string,
+) error {
 	if relayed {
-		need := tool.Need{Access: tool.Code, Target: command.Skill.Name, Origin: s.Kit.Skills().Origin(ctx, command.Skill)}
+		origin := s.Kit.Skills().Origin(ctx, command.Skill)
+		need := tool.Need{Access: tool.Code, Target: command.Skill.Name, Origin: origin}
 		if err := checkCode(ctx, s, command.Name, need); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func refreshLogs(ctx context.Context, a *app.App) {
 	refreshing.Wait()
 	for i, err := range failures {
 		if err != nil {
-			a.Warn(fmt.Sprintf("skills and tokens are judged by this machine's copy of the log of %s: %v", urls[i], err))
+			a.Warn(fmt.Sprintf("going by this machine's copy of the log of %s: %v", urls[i], err))
 		}
 	}
 }
@@ -69,7 +69,8 @@ func plainRegistries(_ context.Context, a *app.App) ([]weakness, error) {
 		if _, met := known[url]; met {
 			fix += fmt.Sprintf(" Then run `agent-code registry forget %s`.", url)
 		}
-		found = append(found, weakness{detail: string(url) + " is plain HTTP, which others on the network can read", fix: fix})
+		detail := string(url) + " is plain HTTP, which others on the network can read"
+		found = append(found, weakness{detail: detail, fix: fix})
 	}
 	return found, err
 }
@@ -148,7 +149,7 @@ func lastingTokens(ctx context.Context, a *app.App) ([]weakness, error) {
 		for _, key := range namespace.Keys() {
 			if fault := tokenFault(key, time.Now()); fault != "" {
 				found = append(found, weakness{
-					detail: fmt.Sprintf("the token %s (%s) of %s at %s %s", key.Key.Short(), key.Label, namespace.Name(), url, fault),
+					detail: fmt.Sprintf("the token %s (%s) at %s %s", key.Key.Short(), key.Label, url, fault),
 					fix: fmt.Sprintf("Make a new one with `agent-code account token`, and end this one with "+
 						"`agent-code --registry %s account revoke %s`.", url, key.Key.Short()),
 				})

@@ -20,7 +20,7 @@ func missingSandbox(_ context.Context, a *app.App) ([]weakness, error) {
 	if a.Settings.PermissionMode == string(permission.Bypass) {
 		found = append(found, weakness{
 			detail: "permission_mode is bypass, which asks nothing and drops the default sandbox",
-			fix:    "Run `agent-code config unset permission_mode`, and give --permission-mode to the tasks that need it.",
+			fix:    "Run `agent-code config unset permission_mode`, and give --permission-mode where it is needed.",
 		})
 	}
 	switch a.Settings.Sandbox.Kind {
@@ -34,7 +34,8 @@ func missingSandbox(_ context.Context, a *app.App) ([]weakness, error) {
 		defer runner.Close()
 		if err := runner.Unavailable(); err != nil {
 			why := from(Fail, err, "Install bubblewrap, or Podman and run `agent-code config set sandbox.kind podman`.")
-			found = append(found, weakness{detail: "nothing confines the commands that you allow: " + why.Detail, fix: why.Fix})
+			detail := "nothing confines the commands that you allow: " + why.Detail
+			found = append(found, weakness{detail: detail, fix: why.Fix})
 		}
 	}
 	return found, nil
@@ -46,7 +47,8 @@ func wideRules(_ context.Context, a *app.App) ([]weakness, error) {
 	examine := func(text string, readings []permission.Rule, root, where, fix string) {
 		for _, rule := range readings {
 			if breadth := rule.Breadth(root); breadth != "" {
-				found = append(found, weakness{detail: fmt.Sprintf("%s, %s, allows %s", text, where, breadth), fix: fix})
+				detail := fmt.Sprintf("%s, %s, allows %s", text, where, breadth)
+				found = append(found, weakness{detail: detail, fix: fix})
 				return
 			}
 		}

@@ -35,7 +35,8 @@ func settings(_ context.Context, a *app.App) Check {
 		return Check{Status: Warn, Detail: "unknown keys: " + strings.Join(unknown, ", "), Fix: "Correct or remove them; `agent-code config get` lists the known ones."}
 	}
 	if slices.ContainsFunc(a.Settings.APIKeys, func(key string) bool { return !secret.IsRef(key) }) {
-		return Check{Status: Warn, Detail: "an API key is written out in the settings", Fix: fixCommand + " moves it to the secret store."}
+		const fix = fixCommand + " moves it to the secret store."
+		return Check{Status: Warn, Detail: "an API key is written out in the settings", Fix: fix}
 	}
 	return ok(strings.Join(paths, ", "))
 }

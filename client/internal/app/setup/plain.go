@@ -62,9 +62,8 @@ func (s *Settings) plainIn(file *config.File) []PlainSecret {
 	}
 	add := func(key, name string, members []member) {
 		for _, member := range members {
-			all = append(all, PlainSecret{file.Path, key + "." + name + "." + member.String(), func(ctx context.Context) error {
-				return s.hideMember(ctx, file, key, name, member)
-			}})
+			hide := func(ctx context.Context) error { return s.hideMember(ctx, file, key, name, member) }
+			all = append(all, PlainSecret{file.Path, key + "." + name + "." + member.String(), hide})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Settings.MCPServers)) {

@@ -33,7 +33,8 @@ func limitsOf(options desk.Options) []string {
 type unmetLimitError struct{ flag string }
 
 func (e unmetLimitError) Error() string {
-	return "this workspace is open already, without " + e.flag + "\nClose its window and try again, or leave the flag out."
+	return "this workspace is open already, without " + e.flag +
+		"\nClose its window and try again, or leave the flag out."
 }
 
 func checkLimits(wanted, running []string) error {

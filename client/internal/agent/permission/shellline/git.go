@@ -40,7 +40,8 @@ func printsDiff(name string, args []word) bool {
 	patch := has("-p -u -U --patch --unified --patch-with-stat --patch-with-raw --word-diff --color-words --cc")
 	switch name {
 	case "diff", "show":
-		return patch || !has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --summary --quiet --raw")
+		summary := has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --summary --quiet --raw")
+		return patch || !summary
 	case "log", "stash", "reflog", "diff-tree":
 		return patch
 	case "status":
