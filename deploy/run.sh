@@ -76,7 +76,7 @@ umask 077
 mkdir -p "$state"
 start_registry
 sign_in
-client publisher manage publish skills --yes
+client publisher manage publish skills </dev/null
 client reader manage install $publisher/filesystem --yes
 
 cat <<NEXT

@@ -23,3 +23,8 @@ CREATE INDEX team_readers_team ON team_readers (team);
 
 -- Null for a key that does not expire.
 ALTER TABLE account_keys ADD expires_at timestamptz;
+
+-- The part of "downloads" from while the skill has been private, which goes when it is made public.
+ALTER TABLE skills ADD private_downloads bigint NOT NULL DEFAULT 0;
+UPDATE skills s SET private_downloads = downloads
+WHERE private AND NOT EXISTS (SELECT FROM releases r WHERE (r.publisher, r.key) = (s.publisher, s.key) AND NOT r.private);

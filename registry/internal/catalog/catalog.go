@@ -73,12 +73,14 @@ type Archive struct {
 	Size int64
 	// Private reports that no shared cache may keep it.
 	Private bool
+	// uncounted marks a private release of a public skill, whose count strangers see.
+	uncounted bool
 }
 
 // Download opens a release's archive and counts that.
 func (c *Catalog) Download(ctx context.Context, viewer Viewer, id ReleaseID) (Archive, error) {
 	archive, err := c.openArchive(ctx, viewer, id)
-	if err == nil {
+	if err == nil && !archive.uncounted {
 		c.downloads.add(skillID{id.Publisher, id.Name.Key()}, 1)
 	}
 	return archive, err
@@ -92,7 +94,7 @@ func (c *Catalog) openArchive(ctx context.Context, viewer Viewer, id ReleaseID) 
 	if err != nil {
 		return Archive{}, err
 	}
-	archive.Private = at.private
+	archive.Private, archive.uncounted = at.private, at.private && !at.skillPrivate
 	name, err := blob.ParseName(at.archive)
 	if err == nil {
 		archive.ReadCloser, archive.Size, err = c.blobs.Open(ctx, name)
@@ -105,16 +107,16 @@ func (c *Catalog) openArchive(ctx context.Context, viewer Viewer, id ReleaseID) 
 
 // standing decides who gets anything of a release. Every read of a release's row goes through its admit.
 type standing struct {
-	exists, private bool
-	tag             string
-	withdrawal      trust.Withdrawal
+	exists, private, skillPrivate bool
+	tag                           string
+	withdrawal                    trust.Withdrawal
 }
 
-const standingColumns = `r.private OR s.private, s.tag, withdrawn, reason`
+const standingColumns = `r.private OR s.private, s.private, s.tag, withdrawn, reason`
 
 // fields are where standingColumns go.
 func (s *standing) fields() []any {
-	return []any{&s.private, &s.tag, &s.withdrawal.Level, &s.withdrawal.Reason}
+	return []any{&s.private, &s.skillPrivate, &s.tag, &s.withdrawal.Level, &s.withdrawal.Reason}
 }
 
 func (s standing) visibleTo(viewer Viewer, id ReleaseID) bool {

@@ -74,7 +74,8 @@ func (c *Catalog) flush(ctx context.Context) (taken int, err error) {
 			SELECT d.* FROM unnest($1::text[], $2::text[], $3::bigint[]) WITH ORDINALITY d (publisher, key, n, place),
 			LATERAL (SELECT FROM skills s WHERE s.publisher = d.publisher AND s.key = d.key FOR NO KEY UPDATE SKIP LOCKED) locked
 		)
-		UPDATE skills s SET downloads = downloads + free.n FROM free WHERE s.publisher = free.publisher AND s.key = free.key
+		UPDATE skills s SET downloads = downloads + free.n, private_downloads = private_downloads + free.n * private::int
+		FROM free WHERE s.publisher = free.publisher AND s.key = free.key
 		RETURNING free.place`, pgx.QueryExecModeCacheDescribe, publishers, keys, counts)
 	stored, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	for _, place := range stored {

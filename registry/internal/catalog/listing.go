@@ -25,7 +25,9 @@ func queueListing(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, namespace *t
 		INSERT INTO skills (publisher, key, name, version, description, private, listed, words, tag)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, setweight(to_tsvector('english', $8), 'A') || to_tsvector('english', $9), $10)
 		ON CONFLICT (publisher, key) DO UPDATE SET name = excluded.name, version = excluded.version, description = excluded.description,
-			private = excluded.private, listed = excluded.listed, words = excluded.words`,
+			private = excluded.private, listed = excluded.listed, words = excluded.words,
+			downloads = skills.downloads - skills.private_downloads * (NOT excluded.private)::int,
+			private_downloads = skills.private_downloads * excluded.private::int`,
 		shown.Publisher, name.Key(), shown.Name, shown.Version, skill.Shorten(description, skill.MaxDescriptionLength), namespace.IsPrivate(name), listed,
 		indexText(string(shown.Name)), indexText(string(shown.Publisher)+" "+description), shown.Tag.String())
 	return nil
