@@ -140,3 +140,16 @@ func TestDoctorFindsEditedAndRevokedSkillsAlsoOffline(t *testing.T) {
 	rig.Check(t, os.Remove(edit))
 	bob.does("doctor --security", 0, "this machine's copy of the log")
 }
+
+func TestDoctorNamesATokenThatNeverExpiresAndLeavesIt(t *testing.T) {
+	alice := newColleague(t, openRegistry(t), "alice")
+	namesASandbox(alice.Machine)
+	made := alice.does("account token --expires never --json", 0).Stdout
+	revoke := "account revoke " + gjson.Get(made, "id").Str
+	findings, printed := securityReport(t, alice.Machine, 1, "--fix")
+	if findings != "fail tokens" || !strings.Contains(printed, revoke) || strings.Contains(printed, gjson.Get(made, "token").Str) {
+		t.Errorf("got %s", printed)
+	}
+	alice.does(revoke+" --yes", 0)
+	alice.does("doctor --security", 0)
+}

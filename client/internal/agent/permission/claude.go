@@ -33,14 +33,13 @@ func (f ClaudeFile) Translate(texts ...string) ([]Rule, error) {
 	return parseEach(texts, func(text string) ([]Rule, error) {
 		written := &source{written: strings.TrimSpace(text), file: f.Path}
 		rule, err := split(strings.TrimSuffix(written.written, "()"))
-		malformed := err != nil
 		pathKinds := claudePathKinds(rule.tool)
 		pattern := unquoted(rule.pattern)
 		switch {
-		case malformed && nearest(rule.tool, claudeGuards()) != "":
+		case err != nil && nearest(rule.tool, claudeGuards()) != "":
 			return nil, errors.New("is malformed; close its parenthesis")
-		case malformed:
-			return nil, nil
+		case err != nil:
+			return nil, nil //nolint:nilerr // It is about no tool that has a counterpart here.
 		case pattern == "" || pathKinds == nil:
 			rules, err := claudeRules(rule.tool, pattern)
 			return readingsOf(written, rules), err

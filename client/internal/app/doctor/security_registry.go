@@ -162,8 +162,10 @@ func lastingTokens(ctx context.Context, a *app.App) ([]weakness, error) {
 // tokenFault completes "the token ...", or is "" for a key that is sound, ended, or no token.
 func tokenFault(key trust.MachineKey, now time.Time) string {
 	switch {
-	case key.Scope == "" || key.Revoked:
+	case key.Scope == "" || key.Revoked || key.Expired(now):
 		return ""
+	case key.Expires.IsZero():
+		return "never expires"
 	case now.Sub(key.Added) > oldToken:
 		return "was made on " + key.Added.Format(time.DateOnly) + ", over a year ago"
 	}
