@@ -74,6 +74,12 @@ func TestOriginKeepsItsOwnWhateverTakesItsName(t *testing.T) {
 	c.wantOwn(`alice has {"token":"A"}, call 3`)
 	c.OK("skills", "unset", "gh", "token")
 	c.wantOwn("alice has {}, call 4")
+
+	c.Write(c.skillPath("gh/skill.py"), showingOwn("edited"))
+	c.wantOwn("edited has {}, call 5")
+	rig.Check(t, os.RemoveAll(c.skillPath("gh")))
+	c.writeGithub(c.skillPath("gh"), "stranger")
+	c.wantOwn("stranger has {}, call 1")
 }
 
 func TestOriginIncludesTheRegistry(t *testing.T) {

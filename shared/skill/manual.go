@@ -24,15 +24,31 @@ const (
 // IsManual is Info.Manual of the skill at the root of fsys, and true if that cannot be read. It
 // parses no document that lacks the key, and so is quick enough for a long list.
 func IsManual(fsys fs.FS) bool {
-	document, err := readHead(fsys, DocumentFile, MaxDocumentSize+1)
-	isPlain := err == nil && len(document) <= MaxDocumentSize && bytes.IndexByte(document, 0) < 0
-	if isPlain && !bytes.Contains(bytes.ToLower(document), []byte("invocation")) {
+	if lacksManualKey(fsys) {
 		var info Info
 		info.readPolicy(fsys)
 		return info.Manual
 	}
 	info, err := Read(fsys, "")
 	return info.Manual || err != nil && !errors.Is(err, ErrNotASkill)
+}
+
+// lacksManualKey reports whether one short read shows a whole frontmatter without manualKey.
+func lacksManualKey(fsys fs.FS) bool {
+	// Opening a named pipe would wait for ever.
+	if stat, err := fs.Stat(fsys, DocumentFile); err != nil || !stat.Mode().IsRegular() || stat.Size() > MaxDocumentSize {
+		return false
+	}
+	file, err := fsys.Open(DocumentFile)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 2<<10)
+	size, _ := file.Read(start) // What is cut short has no fence.
+	rest, opened := bytes.CutPrefix(start[:size], []byte("---\n"))
+	head, _, closed := bytes.Cut(rest, []byte("\n---\n"))
+	return opened && closed && !bytes.Contains(bytes.ToLower(head), []byte("invocation"))
 }
 
 func isManualKey(key string) bool {
@@ -70,10 +86,10 @@ func (info *Info) setManual(front frontmatter) {
 
 // readPolicy reads policyFile, if there is one.
 func (info *Info) readPolicy(fsys fs.FS) {
-	data, err := readHead(fsys, policyFile, maxYAML+1)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if _, err := fs.Stat(fsys, policyFile); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return
 	}
+	data, err := readHead(fsys, policyFile, maxYAML+1)
 	var file struct {
 		Policy map[string]yaml.Node
 		// Misplaced is the key outside "policy". What its author meant is plain.

@@ -2,6 +2,7 @@ package library
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -31,20 +32,36 @@ func (l *Library) source(name string) statefile.File[source] {
 // folder that is deleted by hand, so one that has no file left of a bundled skill is not that skill.
 func (l *Library) SourceOf(name string) string {
 	recorded, _ := l.source(name).Read() // In doubt, the folder is the person's own.
-	if recorded.From == FromBundle && !recorded.leftIn(filepath.Join(l.dir, name)) {
+	if recorded.From == FromBundle && !anyLeft(filepath.Join(l.dir, name), recorded.Files) {
 		return ""
 	}
 	return recorded.From
 }
 
-func (s source) leftIn(dir string) bool {
-	return slices.ContainsFunc(slices.Sorted(maps.Keys(s.Files)), func(path string) bool {
+// Replaced reports whether the folder has no file left of those that were installed. A receipt
+// outlives a folder that is deleted by hand, and says nothing about the next to be put there.
+func (i Installed) Replaced() bool {
+	manifest, err := i.Manifest()
+	return err != nil || !anyLeft(i.Path, hashesOf(manifest))
+}
+
+func hashesOf(manifest bundle.Manifest) map[string]string {
+	hashes := map[string]string{}
+	for _, file := range manifest {
+		hashes[file.Path] = hex.EncodeToString(file.SHA256[:])
+	}
+	return hashes
+}
+
+// anyLeft reports whether one of the files is in dir, unchanged. Empty ones, such as __init__.py, prove nothing.
+func anyLeft(dir string, hashes map[string]string) bool {
+	return slices.ContainsFunc(slices.Sorted(maps.Keys(hashes)), func(path string) bool {
 		file := filepath.Join(dir, filepath.FromSlash(path))
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 			return false
 		}
 		content, _ := os.ReadFile(file)
-		return fmt.Sprintf("%x", sha256.Sum256(content)) == s.Files[path]
+		return fmt.Sprintf("%x", sha256.Sum256(content)) == hashes[path]
 	})
 }
 
@@ -56,10 +73,7 @@ func (l *Library) RecordSource(name string, files fs.FS, from string) error {
 		if err != nil {
 			return err
 		}
-		recorded.Files = map[string]string{}
-		for _, file := range manifest {
-			recorded.Files[file.Path] = fmt.Sprintf("%x", file.SHA256[:])
-		}
+		recorded.Files = hashesOf(manifest)
 	}
 	return l.source(name).Write(recorded)
 }

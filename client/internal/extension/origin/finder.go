@@ -55,7 +55,7 @@ func isLink(path string) bool {
 	return err == nil
 }
 
-// ofGlobal believes the library's records. Only the person can edit a skill there, and it stays theirs if they do.
+// ofGlobal believes the library's records. Only the person can edit a skill there, which keeps its origin.
 func (f *Finder) ofGlobal(name string) Origin {
 	if parsed, err := skill.ParseName(name); err == nil {
 		installed, err := f.global.Get(parsed)
@@ -64,6 +64,8 @@ func (f *Finder) ofGlobal(name string) Origin {
 		case err != nil:
 			return Origin("damaged:" + name)
 		case string(installed.Name) != name:
+		case installed.Replaced():
+			return folder(name)
 		case installed.Ref != "":
 			return Signed(installed.Pin)
 		case installed.From != "" && !installed.OwnsItsFolder:

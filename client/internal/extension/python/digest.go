@@ -8,35 +8,59 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// digestOf covers the names and content of the Python files in dir.
-func digestOf(dir string) (string, error) {
-	digest, buffer := sha256.New(), make([]byte, 8<<10)
-	err := eachSource(dir, func(path string, size int64, content io.Reader) error {
-		fmt.Fprintf(digest, "%q %d\n", path, size)
-		_, err := io.CopyBuffer(digest, content, buffer)
+// digests tells one state of a skill's folder from another.
+type digests struct {
+	// code covers the names and content of the Python files. A child is replaced when it changes.
+	code string
+	// data covers the names, sizes and times of the files that a list of tools or hooks may be read
+	// from, and is empty if there are none. It ends no child, which may itself be writing them.
+	data string
+}
+
+func digestOf(dir string) (digests, error) {
+	var stamps []byte
+	code, buffer := sha256.New(), make([]byte, 8<<10)
+	err := eachFile(dir, []string{".py", ".json", ".yaml", ".yml", ".toml"}, func(path string, info fs.FileInfo) error {
+		if !strings.EqualFold(filepath.Ext(path), ".py") {
+			stamps = fmt.Appendf(stamps, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
+			return nil
+		}
+		file, err := os.Open(filepath.Join(dir, path))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		fmt.Fprintf(code, "%q %d\n", path, info.Size())
+		_, err = io.CopyBuffer(code, io.LimitReader(file, info.Size()), buffer)
 		return err
 	})
 	if err != nil {
-		return "", fmt.Errorf("read %s: %w", dir, err)
+		return digests{}, fmt.Errorf("read %s: %w", dir, err)
 	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
+	found := digests{code: hex.EncodeToString(code.Sum(nil))}
+	if stamps != nil {
+		found.data = fmt.Sprintf("%x", sha256.Sum256(stamps))
+	}
+	return found, nil
 }
 
 // Mentions reports whether text is in one of the Python files in dir that can be read.
 func Mentions(dir, text string) (found bool) {
-	_ = eachSource(dir, func(_ string, _ int64, content io.Reader) error { // A folder that is gone mentions nothing.
-		source, _ := io.ReadAll(content)
+	_ = eachFile(dir, []string{".py"}, func(path string, _ fs.FileInfo) error { // A folder that is gone mentions nothing.
+		source, _ := os.ReadFile(filepath.Join(dir, path))
 		found = found || bytes.Contains(source, []byte(text))
 		return nil
 	})
 	return found
 }
 
-// eachSource visits the Python files in dir, outside hidden folders and those of package managers.
-func eachSource(dir string, visit func(path string, size int64, content io.Reader) error) error {
+// eachFile visits the files in dir with one of the extensions, outside hidden folders and those of package managers.
+func eachFile(dir string, extensions []string, visit func(path string, info fs.FileInfo) error) error {
 	folder := os.DirFS(dir)
 	return fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -46,7 +70,7 @@ func eachSource(dir string, visit func(path string, size int64, content io.Reade
 		if entry.IsDir() && path != "." && (name[0] == '.' || name == "node_modules" || name == "venv") {
 			return fs.SkipDir
 		}
-		if !strings.HasSuffix(name, ".py") {
+		if !slices.Contains(extensions, filepath.Ext(name)) {
 			return nil
 		}
 		// An editor's lock file may be a link that leads nowhere, and opening a FIFO would block.
@@ -54,11 +78,6 @@ func eachSource(dir string, visit func(path string, size int64, content io.Reade
 		if info == nil || !info.Mode().IsRegular() {
 			return nil
 		}
-		file, err := folder.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return visit(path, info.Size(), io.LimitReader(file, info.Size()))
+		return visit(path, info)
 	})
 }

@@ -40,10 +40,11 @@ func (e Exports) named(s Skill) Exports {
 // cacheVersion changes with the form of cacheEntry, and with the way host.py reads exports.
 const cacheVersion = 4
 
-// cacheEntry is what a skill exported when its code had this digest.
+// cacheEntry is what a skill exported when its code and its data files had these digests.
 type cacheEntry struct {
 	Version int
 	Digest  string
+	Data    string `json:",omitempty"`
 	Exports Exports
 }
 
@@ -77,17 +78,17 @@ func (h *Hosts) readEntry(s Skill) (entry cacheEntry, ok bool) {
 	return entry, err == nil && json.Unmarshal(data, &entry) == nil && entry.Version == cacheVersion
 }
 
-func (h *Hosts) readCache(s Skill, digest string) (Exports, bool) {
+func (h *Hosts) readCache(s Skill, digest digests) (Exports, bool) {
 	entry, ok := h.readEntry(s)
-	if !ok || entry.Digest != digest {
+	if !ok || entry.Digest != digest.code || entry.Data != digest.data {
 		return Exports{}, false
 	}
 	return entry.Exports, true
 }
 
 // writeCache ignores failure, which costs only another import.
-func (h *Hosts) writeCache(s Skill, digest string, exports Exports) {
-	data, err := json.Marshal(cacheEntry{cacheVersion, digest, exports})
+func (h *Hosts) writeCache(s Skill, digest digests, exports Exports) {
+	data, err := json.Marshal(cacheEntry{cacheVersion, digest.code, digest.data, exports})
 	path := h.cacheFile(s)
 	if stored, _ := os.ReadFile(path); err == nil && !bytes.Equal(stored, data) && os.MkdirAll(h.options.CacheDir, 0o700) == nil {
 		_ = atomic.WriteFile(path, bytes.NewReader(data))

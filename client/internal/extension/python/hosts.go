@@ -134,7 +134,7 @@ func (h *Hosts) Describe(ctx context.Context, s Skill) (Exports, error) {
 	}
 	var exports Exports
 	err = h.withSlot(ctx, s, func(ctx context.Context, slot *slot) error {
-		if slot.child != nil && (slot.child.digest != digest || slot.child.given != s.given()) {
+		if slot.child != nil && (slot.child.digest.code != digest.code || slot.child.given != s.given()) {
 			slot.vacate()
 		}
 		if slot.child != nil {

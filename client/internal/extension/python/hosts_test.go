@@ -319,3 +319,15 @@ func BenchmarkCached(b *testing.B) {
 		}
 	}
 }
+
+func TestExportsFollowTheDataFileThatTheyAreReadFrom(t *testing.T) {
+	f := setUp(t)
+	f.write(f.skill.Dir, "skill.py", "import json, os\nSKILL = json.load(open(os.path.dirname(__file__) + '/about.json'))")
+	for _, name := range []string{"first", "and second"} {
+		f.write(f.skill.Dir, "about.json", `{"name": "`+name+`"}`)
+		f.reopen()
+		if got, err := f.Describe(t.Context(), f.skill); got.Name != name {
+			t.Errorf("Describe = %s, %v, want the name %s", got, err, name)
+		}
+	}
+}

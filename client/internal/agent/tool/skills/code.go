@@ -151,12 +151,8 @@ func (s *Set) toolNames(found library.Found) (names []string) {
 // Tools returns the tools of every skill that is not withheld.
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
-	withheld := map[library.Found]bool{}
 	for _, o := range s.offers() {
-		if _, known := withheld[o.owner]; !known {
-			withheld[o.owner] = s.Withheld(o.owner) != nil
-		}
-		if !withheld[o.owner] {
+		if !s.wasManual(o.owner) || s.isStarted(o.owner) {
 			tools = append(tools, s.toolFor(o))
 		}
 	}

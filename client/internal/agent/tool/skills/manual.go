@@ -29,6 +29,16 @@ func (s *Set) Withheld(found library.Found) error {
 	return nil
 }
 
+// wasManual remembers its answer, for lists that are made often. A call goes by Withheld.
+func (s *Set) wasManual(found library.Found) bool {
+	manual, known := s.manual.Load(found)
+	if !known {
+		manual = found.Manual()
+		s.manual.Store(found, manual)
+	}
+	return manual == true
+}
+
 func refusal(found library.Found) error {
 	return fmt.Errorf("only the person can start the skill %s, with /%[1]s; do not try to get around that", found.Name)
 }

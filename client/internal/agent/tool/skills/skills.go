@@ -59,6 +59,8 @@ type Set struct {
 type shared struct {
 	Options
 	folders func() []folder
+	// manual holds, for each skill that was listed, whether it was manual then.
+	manual sync.Map
 
 	mu   sync.Mutex
 	code []*codeSkill
