@@ -77,4 +77,6 @@ func TestManualSkillIsNotServed(t *testing.T) {
 
 	c.Write("unsure/SKILL.md", strings.Replace(c.Read(c.skillPath("launch/SKILL.md")), "true", "perhaps", 1))
 	c.OK("skills", "check", "unsure").Want(t, 0, onlyThePerson)
+	c.OK("manage", "install", "./unsure", "--as", "unsure")
+	c.OK("manage", "list").Want(t, 0, "unsure (unsigned), manual")
 }

@@ -72,6 +72,9 @@ func (c *cli) listInstalled(_ context.Context, s chosen) error {
 		if !i.Present() && i.Damaged == "" {
 			return []string{string(i.Name), i.String(), "pinned and not installed; run `agent-code manage install --frozen`"}
 		}
+		if (library.Found{Dir: i.Path}).Manual() {
+			return []string{string(i.Name), i.String() + ", manual", i.Path}
+		}
 		return []string{string(i.Name), i.String(), i.Path}
 	})
 }
