@@ -12,7 +12,7 @@ import (
 	"github.com/agent-code/agent-code/client/e2e/rig"
 )
 
-var keepOwners = flag.String("owners.keep", "", "save the machine of TestOriginsOfASavedMachine under this version's name")
+var keepOwners = flag.String("owners.keep", "", "save a machine for TestOriginsOfASavedMachine under this name")
 
 // saveNamesakes leaves a machine on which these have saved a token and data: alice/github, a copy
 // of a folder, a trusted project's skill, and a skill that is gone. One entry is written ahead.

@@ -36,7 +36,8 @@ func IsManual(fsys fs.FS) bool {
 // lacksManualKey reports whether one short read shows a whole frontmatter without manualKey.
 func lacksManualKey(fsys fs.FS) bool {
 	// Opening a named pipe would wait for ever.
-	if stat, err := fs.Stat(fsys, DocumentFile); err != nil || !stat.Mode().IsRegular() || stat.Size() > MaxDocumentSize {
+	stat, err := fs.Stat(fsys, DocumentFile)
+	if err != nil || !stat.Mode().IsRegular() || stat.Size() > MaxDocumentSize {
 		return false
 	}
 	file, err := fsys.Open(DocumentFile)

@@ -87,7 +87,7 @@ func Load(options Options) (*App, error) {
 	}
 	a.Library.Home = paths.Home
 	if err := a.Settings.OpenSkills(context.Background(), a.project, a.Root); err != nil {
-		a.Library.Frozen = fmt.Errorf("cannot record whose the skills' settings and data are, so no skill is added or removed: %w", err)
+		a.Library.Frozen = fmt.Errorf("no skill is added or removed until its settings have an owner: %w", err)
 	}
 	a.Settings.ToolNames = func() []string { return a.tools().ToolNames() }
 	a.registries, a.connections = account.NewRegistries(paths, a.Settings.Secrets()), map[remote.URL]*account.Registry{}

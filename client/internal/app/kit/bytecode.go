@@ -27,7 +27,8 @@ func (k *Kit) clearBytecode(found library.Found) error {
 	}
 	keptAt, err := global.ClearBytecode(found.Dir, spare...)
 	for _, path := range keptAt {
-		k.Notify(fmt.Sprintf("The skill %s held Python bytecode, which never runs from a skill. It was moved to %s.", found.Name, path))
+		k.Notify(fmt.Sprintf("The skill %s held Python bytecode, which never runs from a skill. It was moved to %s.",
+			found.Name, path))
 	}
 	if own {
 		return nil

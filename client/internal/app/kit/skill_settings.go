@@ -67,7 +67,8 @@ func (k *Kit) Console(name string) python.Console {
 	return python.Console{
 		Log: k.Print,
 		AskSecret: func(ctx context.Context, prompt string) (string, error) {
-			typed, err := k.Asker.Ask(ctx, ask.Question{Text: fmt.Sprintf("The skill %s asks: %s", name, prompt), Secret: true})
+			question := ask.Question{Text: fmt.Sprintf("The skill %s asks: %s", name, prompt), Secret: true}
+			typed, err := k.Asker.Ask(ctx, question)
 			return config.CleanKey(string(typed)), err
 		},
 		Save: func(ctx context.Context, values, secrets map[string]string) error {

@@ -23,7 +23,8 @@ type Verdict struct {
 }
 
 // Verify checks skills' files against their manifests, and those against the local copies
-// of the logs, and clears them of bytecode. It makes no request. If any fails, the error is a *remote.VerificationError.
+// of the logs, and clears them of bytecode. It makes no request.
+// If any fails, the error is a *remote.VerificationError.
 func Verify(ctx context.Context, dataDir string, skills []library.Installed) ([]Verdict, error) {
 	verdicts := []Verdict{}
 	logs := offlineLogs{dataDir, map[string]replayed{}}

@@ -71,12 +71,13 @@ func (s *Settings) Withheld(k Skill) string {
 	}
 	switch {
 	case names != nil:
-		return fmt.Sprintf("The settings and data saved under the name %s belong to another origin: %s. This one is %s, and gets "+
-			"none of them. `agent-code skills set %[1]s` gives it its own, and `agent-code skills adopt %[1]s` hands those over.",
+		return fmt.Sprintf("The settings and data saved under the name %s belong to another origin: %s. "+
+			"This one is %s, and gets none of them. `agent-code skills set %[1]s` gives it its own, "+
+			"and `agent-code skills adopt %[1]s` hands those over.",
 			k.Name, strings.Join(names, ", and "), k.Origin)
 	case len(own) == 0 && origin.Fold(k.Name) == origin.Fold(mailSkill) && len(s.mailSettings()) > 0:
-		return fmt.Sprintf("email_api is for the bundled %s alone, and this one is %s. `agent-code skills set %[1]s` gives it "+
-			"settings of its own.", mailSkill, k.Origin)
+		return fmt.Sprintf("email_api is for the bundled %s alone, and this one is %s. "+
+			"`agent-code skills set %[1]s` gives it settings of its own.", mailSkill, k.Origin)
 	}
 	return ""
 }
@@ -88,8 +89,8 @@ func (s *Settings) Adopt(ctx context.Context, k Skill, from string, asker ask.As
 	if err != nil {
 		return "", err
 	}
-	question := fmt.Sprintf("Give the settings, secrets and data of %s to %s?", giver, k.Origin)
-	if err := ask.Confirm(ctx, asker, question, "The first no longer has them then."); err != nil {
+	question := fmt.Sprintf("Take the settings, secrets and data from %s, and give them to %s?", giver, k.Origin)
+	if err := ask.Confirm(ctx, asker, question, ""); err != nil {
 		return "", err
 	}
 	return giver, s.withOwners(ctx, func(owners origin.Owners, _ map[string]json.RawMessage) error {

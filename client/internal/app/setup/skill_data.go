@@ -70,5 +70,7 @@ func (s *Settings) SkillDataHere(ctx context.Context) (dirs []string) {
 // holdsData does not count a Python environment, which can be made again.
 func (s *Settings) holdsData(label string) bool {
 	entries, _ := os.ReadDir(filepath.Join(s.SkillDataDir(), label)) // It is made at the skill's first start.
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), ".venv-") })
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return !strings.HasPrefix(entry.Name(), ".venv-")
+	})
 }

@@ -138,7 +138,8 @@ func (s *Settings) SkillCalled(ctx context.Context, name string) Skill {
 		return Skill{Name: name}
 	}
 	installed, hidden := skillIn(s.installedSkills(), name)
-	if project := s.skills().project; hidden && installed != found && (!found.HasCode() || project == nil || project.Awaits()) {
+	project := s.skills().project
+	if hidden && installed != found && (!found.HasCode() || project == nil || project.Awaits()) {
 		found = installed
 	}
 	return s.SkillOf(ctx, found)

@@ -24,7 +24,8 @@ import (
 // mayHaveSavedByName spares a new machine the record until it needs one.
 func (s *Settings) mayHaveSavedByName() bool {
 	decided, _ := workspace.NewProjects(s.Paths.Config).All() // What uses a damaged file reports it.
-	return len(s.SkillSettings) > 0 || len(decided) > 0 || isThere(s.SkillDataDir()) || isThere(library.New(s.Paths.Data).Dir())
+	return len(s.SkillSettings) > 0 || len(decided) > 0 ||
+		isThere(s.SkillDataDir()) || isThere(library.New(s.Paths.Data).Dir())
 }
 
 // holders is who has each name at the upgrade, by its folded spelling.
@@ -81,7 +82,8 @@ func (s *Settings) upgradeOwners(ctx context.Context, owners origin.Owners, entr
 // is to delete its folder and install it again, so one of those is expected back.
 func formerHolder(name string) origin.Origin {
 	bundled, _ := fs.ReadDir(skills.FS(), ".") // It is part of the program.
-	if slices.ContainsFunc(bundled, func(entry fs.DirEntry) bool { return origin.Fold(entry.Name()) == origin.Fold(name) }) {
+	isIt := func(entry fs.DirEntry) bool { return origin.Fold(entry.Name()) == origin.Fold(name) }
+	if slices.ContainsFunc(bundled, isIt) {
 		return origin.Bundled(name)
 	}
 	return origin.Unknown
@@ -135,13 +137,14 @@ func holdersAmong(ctx context.Context, finder *origin.Finder, all []library.Foun
 }
 
 func (s *Settings) trustedProjects(ctx context.Context, decided map[string]workspace.Project) (all []trustedProject) {
+	store := workspace.NewProjects(s.Paths.Config)
 	var candidates []*Project
 	if current := s.skills().project; current != nil {
 		candidates = append(candidates, current)
 	}
 	for dir, decisions := range decided {
 		if decisions.Trusted != "" {
-			candidates = append(candidates, &Project{Dir: dir, settings: s, store: workspace.NewProjects(s.Paths.Config)})
+			candidates = append(candidates, &Project{Dir: dir, settings: s, store: store})
 		}
 	}
 	for _, project := range candidates {
@@ -150,7 +153,8 @@ func (s *Settings) trustedProjects(ctx context.Context, decided map[string]works
 			continue
 		}
 		one := trustedProject{root: project.root(claimed.settings)}
-		one.skills = holdersAmong(ctx, s.newSkillsHere(project, one.root).finder, library.Find(library.ProjectPlaces(one.root)))
+		finder := s.newSkillsHere(project, one.root).finder
+		one.skills = holdersAmong(ctx, finder, library.Find(library.ProjectPlaces(one.root)))
 		if claimed.settings != nil {
 			one.entries = claimed.settings.Settings.SkillSettings
 		}
@@ -175,17 +179,19 @@ func soleHolder(projects []trustedProject, name string) (holder origin.Origin) {
 func (s *Settings) bindAnswers(
 	ctx context.Context, decided map[string]workspace.Project, holderIn func(root, name string) origin.Origin,
 ) error {
+	store := workspace.NewProjects(s.Paths.Config)
 	for root, decisions := range decided {
+		originOf := func(name string) string { return string(holderIn(root, name)) }
 		bound := func(rules []string) (all []string) {
 			for _, rule := range rules {
-				all = append(all, permission.BindToOrigin(rule, func(name string) string { return string(holderIn(root, name)) }))
+				all = append(all, permission.BindToOrigin(rule, originOf))
 			}
 			return all
 		}
 		if slices.Equal(bound(decisions.Allow), decisions.Allow) {
 			continue
 		}
-		err := workspace.NewProjects(s.Paths.Config).Update(ctx, root, func(p *workspace.Project) { p.Allow = bound(p.Allow) })
+		err := store.Update(ctx, root, func(p *workspace.Project) { p.Allow = bound(p.Allow) })
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,8 @@ func (f Folder) List() ([]Addon, error) {
 		if err := a.readManifest(); err != nil {
 			a.Problem = err.Error()
 		} else if a.replaced() {
-			a.Problem = "it is another folder than the one that you enabled; `agent-code addons enable " + a.Name + "` agrees to it"
+			a.Problem = "it is another folder than the one that you enabled; " +
+				"`agent-code addons enable " + a.Name + "` agrees to it"
 		}
 		all = append(all, a)
 	}

@@ -49,6 +49,6 @@ func (s *Set) hasNoGuard(a Addon) bool {
 // describeFault completes "it ...", about a call that the add-on's hook has not judged.
 func (a Addon) describeFault(err error) string {
 	fault := skill.Shorten(strings.TrimPrefix(err.Error(), "add-on "+a.Name+": "), maxFaultLength)
-	return fmt.Sprintf("was not checked by the add-on %s (%s; mend %s and /reload, or run `agent-code addons disable %[1]s`)",
-		a.Name, fault, a.Path)
+	return fmt.Sprintf("was not checked by the add-on %s "+
+		"(%s; mend %s and /reload, or run `agent-code addons disable %[1]s`)", a.Name, fault, a.Path)
 }

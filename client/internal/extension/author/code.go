@@ -17,7 +17,7 @@ func codeWarnings(ctx context.Context, interpreter string, folder fs.FS, manifes
 	files := map[string][]byte{}
 	for _, file := range manifest {
 		if library.IsBytecode(file.Path) {
-			warnings = append(warnings, file.Path+" is Python bytecode, which is never installed or run; ship its source")
+			warnings = append(warnings, file.Path+" is Python bytecode, which is never installed; ship its source")
 		}
 		if path.Ext(file.Path) == ".py" {
 			files[file.Path], _ = fs.ReadFile(folder, file.Path) // It was just scanned.

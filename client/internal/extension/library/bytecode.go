@@ -74,7 +74,7 @@ func removeBytecode(dir string, spare []string, remove func(file string) error) 
 		_ = root.Remove(cache) // One that holds something else stays.
 	}
 	if failures != nil {
-		return fmt.Errorf("cannot clear %s of Python bytecode, which could run in place of the source: %w", dir, failures[0])
+		return fmt.Errorf("cannot clear %s of Python bytecode, which could replace its source: %w", dir, failures[0])
 	}
 	return nil
 }

@@ -90,7 +90,8 @@ func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir
 	next, _ := l.locate(&record{Installed: Installed{Pin: pin, Agents: MergeAgents(r.Agents), Installed: time.Now().UTC().Truncate(time.Second)}})
 	next.From = r.From
 	if old != nil {
-		next.OwnsItsFolder = old.Ref == "" && next.Ref == "" && (old.From == "" || old.OwnsItsFolder && old.From == r.From)
+		sameSource := old.From == "" || old.OwnsItsFolder && old.From == r.From
+		next.OwnsItsFolder = old.Ref == "" && next.Ref == "" && sameSource
 		next.Name, next.Agents = old.Name, MergeAgents(old.Agents, r.Agents)
 		next.Path = filepath.Join(l.dir, string(next.Name))
 		if old.Revoked == nil && old.Digest == next.Digest && old.Check() == nil {

@@ -51,7 +51,8 @@ func digestOf(dir string) (digests, error) {
 
 // Mentions reports whether text is in one of the Python files in dir that can be read.
 func Mentions(dir, text string) (found bool) {
-	_ = eachFile(dir, []string{".py"}, func(path string, _ fs.FileInfo) error { // A folder that is gone mentions nothing.
+	// A folder that is gone mentions nothing.
+	_ = eachFile(dir, []string{".py"}, func(path string, _ fs.FileInfo) error {
 		source, _ := os.ReadFile(filepath.Join(dir, path))
 		found = found || bytes.Contains(source, []byte(text))
 		return nil

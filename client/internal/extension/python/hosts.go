@@ -31,7 +31,8 @@ type Options struct {
 	Timeout time.Duration
 	// Agree asks the person whether a skill's dependencies may be installed.
 	Agree func(ctx context.Context, name string, requirements []string) error
-	// Settings, if set, returns a text that changes with a skill's origin and settings. It must be quick, and reveal no secret.
+	// Settings, if set, returns a text that changes with a skill's origin and settings.
+	// It must be quick, and reveal no secret.
 	Settings func(name string) string
 	// Starting, if set, is called before a skill's process starts, and can keep it from that.
 	Starting func(s Skill) error

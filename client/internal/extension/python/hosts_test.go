@@ -322,7 +322,8 @@ func BenchmarkCached(b *testing.B) {
 
 func TestExportsFollowTheDataFileThatTheyAreReadFrom(t *testing.T) {
 	f := setUp(t)
-	f.write(f.skill.Dir, "skill.py", "import json, os\nSKILL = json.load(open(os.path.dirname(__file__) + '/about.json'))")
+	f.write(f.skill.Dir, "skill.py",
+		"import json, os\nSKILL = json.load(open(os.path.dirname(__file__) + '/about.json'))")
 	for _, name := range []string{"first", "and second"} {
 		f.write(f.skill.Dir, "about.json", `{"name": "`+name+`"}`)
 		f.reopen()

@@ -44,7 +44,7 @@ func (c *cli) skillSettingCommands() []*cobra.Command {
 func (c *cli) adoptCommand() *cobra.Command {
 	var from string
 	const about = "Give a skill the settings, secrets and data that another of its name has saved"
-	command := c.command("adopt NAME", about, cobra.ExactArgs(1), func(ctx context.Context, a *app.App, args []string) error {
+	adopt := func(ctx context.Context, a *app.App, args []string) error {
 		taker := a.Settings.SkillCalled(ctx, args[0])
 		if taker.Origin == "" {
 			return fmt.Errorf("no skill here is called %s; install it first", args[0])
@@ -56,8 +56,10 @@ func (c *cli) adoptCommand() *cobra.Command {
 		return c.report(object{"name": taker.Name, "origin": taker.Origin, "from": giver}, func() {
 			c.Printf("%s now has what was saved for %s.", taker.Name, giver)
 		})
-	})
-	command.Flags().StringVar(&from, "from", "", "the `ORIGIN` to take them from, if there are several: PUBLISHER/NAME or a folder")
+	}
+	command := c.command("adopt NAME", about, cobra.ExactArgs(1), adopt)
+	command.Flags().StringVar(&from, "from", "",
+		"the `ORIGIN` to take them from, if there are several: PUBLISHER/NAME or a folder")
 	return command
 }
 
