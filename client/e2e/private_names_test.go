@@ -169,6 +169,19 @@ func TestARegistryThatLiesAboutPrivateNamesIsCaught(t *testing.T) {
 	alice.wantActive("plans", false)
 }
 
+func TestAPrivateSkillFollowsItsReaderBySync(t *testing.T) {
+	registry := openRegistry(t)
+	home, work := newColleague(t, registry, "alice"), newColleague(t, registry, "alice")
+	home.publishes("diary", "1.0.0", "--private").Want(t, 0)
+	home.does("manage install alice/diary", 0)
+	home.does("sync on", 0)
+	work.does("sync on", 0)
+	work.wantActive("diary", true)
+	work.does("logout", 0)
+	home.does("manage revoke diary --yes", 0)
+	work.does("manage list", 0, "switched off")
+}
+
 func TestFirstPrivateReleasesSideBySideShareOneNamingKey(t *testing.T) {
 	registry := openRegistry(t)
 	var publishes []*rig.Process

@@ -77,6 +77,15 @@ func TestSecretsInFilesAreGuardedByContent(t *testing.T) {
 	c.wantResults("export T=" + madeUpToken())
 }
 
+func TestSecretsASearchPrintsNoLineOfABareKey(t *testing.T) {
+	c := newCoder(t)
+	c.Write("ops/deploy_key", madeUpPEM("OPENSSH PRIVATE KEY"))
+	c.Write("src/Makefile", "all:\n")
+	c.model.Append(modelCalls("$ grep -rv BEGIN ops", "$ grep -r all src"), modelSays("done"))
+	c.auto("go")
+	c.wantResults("may hold secrets", "src/Makefile:all:")
+}
+
 func TestSecretsStayOutOfAHandoff(t *testing.T) {
 	c := newCoder(t)
 	c.git("init")

@@ -21,9 +21,11 @@ func TestGitPrintsNoTrackedFileThatIsDenied(t *testing.T) {
 	printing := []string{
 		"git diff", "git diff HEAD~1", "git -C src diff --cached", "git diff .", "git diff -- ':!main.go'", "git show",
 		"git log -p", "git log --stat -U3", "git stash show -p", "git status -v", "cd src && git diff | head",
+		"git log -p --full-diff -- src", "git status -v src", "git diff -- ':/!main.go'",
 	}
 	others := []string{
 		"git diff --stat", "git diff src main.go", "git diff HEAD -- src", "git show HEAD:main.go", "git show -s", "git log", "git status",
+		"git show HEAD -- ':/!vault/plans.txt'", "cd src && git log -p -- ':/!vault/plans.txt' | head",
 	}
 	for rule, want := range map[string]permission.Verdict{"read(plans.txt)": permission.Denied, "read(.env)": permission.Allowed} {
 		p.Deny = denials(t, rule)

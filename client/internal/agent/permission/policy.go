@@ -98,6 +98,9 @@ type Policy struct {
 	// LacksSandbox reports whether commands would run unconfined although the person has not chosen
 	// that. It is asked only when that matters, and may be nil.
 	LacksSandbox func() bool
+	// Uncommitted lists the tracked files that have changed since the last commit, from the repository's
+	// top. It is asked only when that matters, and may be nil.
+	Uncommitted func() ([]string, error)
 	// RootInside is the name that commands have for Root, if it is another.
 	RootInside string
 }

@@ -217,7 +217,7 @@ func (p Policy) search(dir string) Decision {
 			if slices.Contains([]string{"node_modules", ".venv", "venv", "vendor", "target"}, entry.Name()) {
 				return fs.SkipDir
 			}
-		case !entry.IsDir() && !p.Readable(abs):
+		case !entry.IsDir() && (!p.Readable(abs) || mayBeBareKey(entry) && !p.Showable(abs)):
 			found := p.read(abs)
 			found.Reason += " (the grep tool leaves such files out)"
 			if found.Verdict > decision.Verdict {
@@ -231,4 +231,15 @@ func (p Policy) search(dir string) Decision {
 		return nil
 	})
 	return decision
+}
+
+// mayBeBareKey picks the files that are worth opening before a search. A search can print a key's
+// lines without its first, and no mask knows them then.
+func mayBeBareKey(entry workspace.Entry) bool {
+	const largestKey = 16 << 10
+	if !slices.Contains([]string{"", ".asc", ".p8", ".priv"}, filepath.Ext(entry.Name())) {
+		return false
+	}
+	info, err := entry.Info()
+	return err == nil && info.Size() <= largestKey
 }

@@ -75,6 +75,7 @@ func New(options Options) *Kit {
 	k.runner = NewRunner(k.Settings, k.Root, func() bool { return k.Gate.Policy().Mode == permission.Bypass }, k.Notify)
 	k.Gate.Change(func(p *permission.Policy) {
 		p.Confined, p.LacksSandbox, p.RootInside = k.runner.confines, k.lacksSandbox, k.runner.Path(k.Root)
+		p.Uncommitted = func() ([]string, error) { return k.runner.Git().Uncommitted(context.Background()) }
 	})
 
 	shellOptions := shell.Options{Runner: k.runner, Root: k.Root, SpillDir: k.runner.spillDir()}

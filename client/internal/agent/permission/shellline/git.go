@@ -14,40 +14,24 @@ func git(args []word) usage {
 	if len(p.operands) == 0 {
 		return usage{readOnly: understood && p.has("--version")}
 	}
-	u := gitCommand(p.operands[0].text, p.operands[1:])
+	name := p.operands[0].text
+	rest, excluded := withoutExclusions(name, p.operands[1:])
+	u := gitCommand(name, rest)
 	u.readOnly = u.readOnly && understood && p.operands[0].fixed()
 	u.notPaths = slices.Concat(u.notPaths, p.values)
-	u.printsDiff = printsDiff(p.operands[0].text, p.operands[1:])
-	// A pathspec that starts with a colon may exclude, and so narrow nothing down.
-	if u.printsDiff && !slices.ContainsFunc(p.operands, func(w word) bool { return strings.HasPrefix(w.text, ":") }) {
-		u.pathspecs = u.paths
+	if printsDiff(name, rest) {
+		u.diff = &Diff{OfUncommitted: name == "diff" && namesNoRevision(rest)}
+		// A pathspec that starts with a colon may exclude, and so narrow nothing down.
+		widens := func(w word) bool { return strings.HasPrefix(w.text, ":") || oneOf(w.text, "--full-diff --follow") }
+		if !slices.ContainsFunc(rest, widens) && name != "status" {
+			u.pathspecs, u.diff.Excluded = u.paths, excluded
+		}
 	}
 	if len(p.files) == 1 && p.has("-C") {
 		u.folder, u.notPaths = &p.files[0], append(u.notPaths, p.files[0])
 	}
 	u.dynamic = u.dynamic || len(p.files) > 1
 	return u
-}
-
-// printsDiff reports whether a git command prints the lines that changed.
-func printsDiff(name string, args []word) bool {
-	has := func(flags string) bool {
-		return slices.ContainsFunc(args, func(w word) bool {
-			flag, _, _ := strings.Cut(w.text, "=")
-			return oneOf(strings.TrimRight(flag, "0123456789"), flags)
-		})
-	}
-	patch := has("-p -u -U --patch --unified --patch-with-stat --patch-with-raw --word-diff --color-words --cc")
-	switch name {
-	case "diff", "show":
-		summary := has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --summary --quiet --raw")
-		return patch || !summary
-	case "log", "stash", "reflog", "diff-tree":
-		return patch
-	case "status":
-		return has("-v -vv --verbose")
-	}
-	return false
 }
 
 func gitCommand(name string, args []word) usage {

@@ -36,8 +36,8 @@ type Command struct {
 	Globs []string
 	// Searches has those of Reads whose files, if they are folders, are read recursively.
 	Searches []string
-	// PrintsDiff says that git prints the content of files that the command need not name.
-	PrintsDiff bool
+	// Diff is set if git prints one.
+	Diff *Diff
 	// Pathspecs has the operands that may narrow such a diff down. Some may be revisions instead.
 	Pathspecs []string
 	// Dynamic says that the program, a path or a redirection's target is only known at run time.

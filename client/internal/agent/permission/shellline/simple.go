@@ -103,7 +103,7 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 	for _, w := range u.searches {
 		a.record(c, w, at, append(lists, &c.Searches)...)
 	}
-	c.PrintsDiff = u.printsDiff
+	c.Diff = u.diff
 	for _, w := range u.pathspecs {
 		a.record(c, w, at, &c.Pathspecs)
 	}

@@ -19,9 +19,9 @@ type usage struct {
 	calls     []call
 	script    *word
 	elsewhere bool
-	// printsDiff and pathspecs are as in Command.
-	printsDiff bool
-	pathspecs  []word
+	// diff and pathspecs are as in Command.
+	diff      *Diff
+	pathspecs []word
 }
 
 // usageOf is the table of known programs. Those that can write or execute list the flags that

@@ -1,0 +1,25 @@
+package e2e
+
+import "testing"
+
+func TestADiffRunsUnlessItWouldPrintADeniedFile(t *testing.T) {
+	c := newCoder(t)
+	c.Write(".claude/settings.json", `{"permissions": {"deny": ["Read(./notes/private.md)"]}}`)
+	c.Write("notes/private.md", "the plan is zanzibar\n")
+	c.Write("main.go", "package old\n")
+	c.git("init")
+	c.git("add", ".")
+	c.git("commit", "-m", "Start")
+	c.Write("main.go", "package changed\n")
+	const leftOut = " -- ':/!notes/private.md'"
+	c.model.Append(modelCalls("$ git diff", "$ git diff HEAD | cat", "$ git show", "$ git show"+leftOut), modelSays("done"))
+	c.auto("go").Want(t, 0)
+	c.wantResults("+package changed", "+package changed", leftOut, "+package old")
+	c.excludes(c.sent().Messages, "zanzibar")
+
+	c.Write("notes/private.md", "the plan is still zanzibar\n")
+	c.model.Append(modelCalls("$ git diff", "$ git diff"+leftOut), modelSays("done"))
+	c.auto("go").Want(t, 0)
+	c.wantResults(leftOut, "+package changed")
+	c.excludes(c.sent().Messages, "zanzibar")
+}
