@@ -3,7 +3,9 @@ package lockfile
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -13,9 +15,16 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// Git takes changes to adjacent lines for one conflict, whose union would bring an updated
-// entry's old line back. So an edit moves no other line, even if a merge has left the file
-// unsorted, and a new entry goes in between a blank line and a comment.
+// Git takes changes to adjacent lines for one conflict, whose union would bring an updated or
+// removed entry's old line back. So each entry stands between a comment and a blank line, which
+// stay when it goes, and a new one comes in between a blank line and a comment. An edit moves
+// no other line, even if a merge has left the file unsorted.
+
+// anchor is the comment above an entry. It does not keep the name of a skill that is gone.
+func anchor(name skill.Name) line {
+	sum := sha256.Sum256([]byte(name.Key()))
+	return line{text: fmt.Sprintf("# -- %x", sum[:4])}
+}
 
 // Put replaces the entry with that name. Its line stays as it is if only the checkpoint or the
 // registry's address would change.
@@ -31,12 +40,14 @@ func (f *File) Put(entry Entry) {
 	put := line{strings.TrimSpace(text.String()), entry.Name}
 
 	at := slices.IndexFunc(f.lines, func(l line) bool { return l.name.Key() == entry.Name.Key() })
-	if at >= 0 {
-		f.drop(entry.Name, at+1)
-		f.lines[at] = put
-	} else {
-		f.drop(entry.Name, 0)
-		f.lines = slices.Insert(f.lines, f.placeFor(entry.Name), line{text: "# " + string(entry.Name)}, put, line{})
+	f.Delete(entry.Name)
+	switch left := slices.Index(f.lines, anchor(entry.Name)); {
+	case at >= 0:
+		f.lines = slices.Insert(f.lines, at, put)
+	case left >= 0:
+		f.lines = slices.Insert(f.lines, left+1, put)
+	default:
+		f.lines = slices.Insert(f.lines, f.placeFor(entry.Name), anchor(entry.Name), put, line{})
 	}
 	f.entries = append(f.entries, entry)
 	f.tidy()
@@ -53,24 +64,9 @@ func (f *File) placeFor(name skill.Name) int {
 }
 
 // Delete removes the entry with that name.
-func (f *File) Delete(name skill.Name) { f.drop(name, 0) }
-
-// drop removes the entries with a name, and their lines from the index first on.
-func (f *File) drop(name skill.Name, first int) {
+func (f *File) Delete(name skill.Name) {
 	f.entries = slices.DeleteFunc(f.entries, func(e Entry) bool { return e.Name.Key() == name.Key() })
-	for i := first; i < len(f.lines); i++ {
-		if f.lines[i].name.Key() != name.Key() {
-			continue
-		}
-		from, to := i, i+1
-		if from > 0 && f.lines[from-1].text == "# "+string(f.lines[i].name) {
-			from--
-		}
-		if from > 0 && f.lines[from-1].text == "" && to < len(f.lines) && f.lines[to].text == "" {
-			to++
-		}
-		f.lines, i = slices.Delete(f.lines, from, to), from-1
-	}
+	f.lines = slices.DeleteFunc(f.lines, func(l line) bool { return l.name.Key() == name.Key() })
 }
 
 // Save writes the file.

@@ -3,9 +3,12 @@ package lockfile_test
 import (
 	"crypto/ed25519"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,11 +34,23 @@ func check(t *testing.T, err error) {
 
 // saved is the text of a lock file with releases, written as name@version.
 func saved(t *testing.T, releases ...string) string {
+	return edited(t, "", releases...)
+}
+
+// edited is text after pinning each name@version, and removing each bare name.
+func edited(t *testing.T, before string, releases ...string) string {
 	root := t.TempDir()
+	if before != "" {
+		check(t, os.WriteFile(filepath.Join(root, lockfile.Name), []byte(before), 0o644))
+	}
 	file, err := lockfile.Read(root)
 	check(t, err)
 	for _, release := range releases {
-		name, version, _ := strings.Cut(release, "@")
+		name, version, pins := strings.Cut(release, "@")
+		if !pins {
+			file.Delete(skill.Name(name))
+			continue
+		}
 		file.Put(lockfile.Entry{Checkpoint: "seen\n", Pin: library.Pin{
 			Name: skill.Name(name), Ref: "alice/" + name, Version: skill.Version(version), Range: ">=1",
 			Digest: bundle.Manifest{{Path: release}}.Digest(), Registry: "https://skills.example.com", LogKey: logKey(),
@@ -105,25 +120,51 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-func TestGitMergesAnUpdateWithANewEntryOnEitherSide(t *testing.T) {
+func TestGitMergesWhatTwoBranchesDidToDifferentSkills(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("git is not installed")
 	}
-	for _, updated := range []string{"b", "d"} {
-		for _, added := range []string{"a@1.0.0", "c@1.0.0", "e@1.0.0"} {
-			cmd := exec.Command("git", "merge-file", "--union", "--stdout", "ours", "base", "theirs")
-			cmd.Dir = t.TempDir()
-			for name, text := range map[string]string{
-				"base": saved(t, "b@1.0.0", "d@1.0.0"), "ours": saved(t, "b@1.0.0", "d@1.0.0", updated+"@2.0.0"), "theirs": saved(t, "b@1.0.0", "d@1.0.0", added),
-			} {
-				check(t, os.WriteFile(filepath.Join(cmd.Dir, name), []byte(text), 0o644))
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		base := saved(t)
+		// Each merge is the base of the next, with all that the earlier ones left in it.
+		for round := range 8 {
+			var sides [2][]string
+			for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
+				side := random.IntN(2)
+				switch random.IntN(3) {
+				case 0:
+					sides[side] = append(sides[side], name)
+				case 1:
+					sides[side] = append(sides[side], fmt.Sprintf("%s@%d.0.0", name, round))
+				}
 			}
-			merged, err := cmd.Output()
-			check(t, err)
-			if want := saved(t, "b@1.0.0", "d@1.0.0", updated+"@2.0.0", added); string(merged) != want {
-				t.Errorf("updating %s and adding %s: %s", updated, added, pinnedBy(t, string(merged)))
+			merged := union(t, base, edited(t, base, sides[0]...), edited(t, base, sides[1]...))
+			want := pinnedBy(t, edited(t, base, slices.Concat(sides[0], sides[1])...))
+			if got := pinnedBy(t, merged); got != want {
+				t.Fatalf("from %q, merging %v gives %q, want %q", pinnedBy(t, base), sides, got, want)
 			}
+			base = merged
 		}
+	}
+}
+
+func union(t *testing.T, base, ours, theirs string) string {
+	cmd := exec.Command("git", "merge-file", "--union", "--stdout", "ours", "base", "theirs")
+	cmd.Dir = t.TempDir()
+	for name, text := range map[string]string{"base": base, "ours": ours, "theirs": theirs} {
+		check(t, os.WriteFile(filepath.Join(cmd.Dir, name), []byte(text), 0o644))
+	}
+	merged, err := cmd.Output()
+	check(t, err)
+	return string(merged)
+}
+
+func TestARemovedSkillLeavesNoNameAndComesBackToItsPlace(t *testing.T) {
+	both := saved(t, "merger-plan@1.0.0", "notes@1.0.0")
+	without := edited(t, both, "merger-plan")
+	if strings.Contains(without, "merger") || edited(t, without, "merger-plan@1.0.0") != both {
+		t.Errorf("got %s", without)
 	}
 }
 
@@ -131,7 +172,8 @@ func TestAnEditLeavesEveryOtherLineWhereItIs(t *testing.T) {
 	root := t.TempDir()
 	path := filepath.Join(root, lockfile.Name)
 	merged := saved(t, "c@1.0.0") + "# Ask before changing these.\n"
-	check(t, os.WriteFile(path, []byte(merged+saved(t, "a@1.0.0", "b@1.0.0", "c@2.0.0")), 0o644))
+	rest := saved(t, "a@1.0.0", "b@1.0.0", "c@2.0.0")
+	check(t, os.WriteFile(path, []byte(merged+rest), 0o644))
 	file, err := lockfile.Read(root)
 	check(t, err)
 	first, _ := file.Find("c")
@@ -139,7 +181,8 @@ func TestAnEditLeavesEveryOtherLineWhereItIs(t *testing.T) {
 	file.Put(first)
 	file.Delete("a")
 	check(t, file.Save())
-	if text, _ := os.ReadFile(path); string(text) != merged+saved(t, "b@1.0.0") {
+	gone := regexp.MustCompile(`.*"name":"[ac]".*\n`)
+	if text, _ := os.ReadFile(path); string(text) != merged+gone.ReplaceAllString(rest, "") {
 		t.Errorf("got %s", text)
 	}
 }
