@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +14,8 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/system/config"
+	"github.com/agent-code/agent-code/client/internal/system/proc"
 	"github.com/agent-code/agent-code/client/internal/system/secret"
-	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // PlainSecret is a secret that is written out in a file. It does not hold the secret itself.
@@ -122,33 +121,22 @@ func plainMembers(object gjson.Result, parent ...string) (members []member) {
 	return members
 }
 
-var secretName = regexp.MustCompile(
-	`(?i)(token|secret|password|passwd|authorization|cookie|api.?key|(^|[_.-])(key|pat|pass|pwd|auth))$`)
-
-// isPlainSecret judges a value by its name, and by what it looks like.
 func isPlainSecret(name, value string) bool {
 	standsForOne := secret.IsRef(value) || strings.Contains(value, "${")
-	isSwitchOrPath := slices.Contains([]string{"", "true", "false", "0", "1", "none"}, strings.ToLower(value)) ||
-		strings.HasPrefix(value, "~/") || filepath.IsAbs(value) && isThere(value)
-	return !standsForOne && !isSwitchOrPath && (secretName.MatchString(name) || holdsSecret(value))
+	isPath := strings.HasPrefix(value, "~/") || filepath.IsAbs(value) && isThere(value)
+	return !standsForOne && !isPath && value != "none" && proc.LooksSecret(name, value)
 }
 
 // holdsSecret finds a well-known kind of token, and a URL with a password or a key.
 func holdsSecret(text string) bool {
-	if scan.Mask(text) != text {
-		return true
-	}
-	address, err := url.Parse(text)
-	if err != nil || address.Host == "" {
-		return false
-	}
-	for name, values := range address.Query() {
-		if secretName.MatchString(name) && !strings.Contains(values[0], "${") {
-			return true
+	if address, err := url.Parse(text); err == nil {
+		for name, values := range address.Query() {
+			if isPlainSecret(name, values[0]) {
+				return true
+			}
 		}
 	}
-	password, _ := address.User.Password()
-	return password != ""
+	return isPlainSecret("", text)
 }
 
 // hideMember moves one value of an entry to the secret store. The file changes only once the store has it.

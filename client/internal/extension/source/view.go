@@ -15,7 +15,7 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// IgnoreFile, in a skill's folder, leaves more out. Its "!" lines put back what would be left out otherwise.
+// IgnoreFile leaves more of a skill's folder out. Its "!" lines put back what would be left out otherwise.
 const IgnoreFile = ".skillignore"
 
 // view is a folder whose listings hold only what is published, with links resolved.

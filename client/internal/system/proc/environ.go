@@ -24,7 +24,7 @@ func Divide(alsoSecret, allowed []string) (passed, withheld []string) {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
-		secret := isAgentsOwn(upper) || hasName(alsoSecret, name) || looksSecret(upper, value)
+		secret := isAgentsOwn(upper) || hasName(alsoSecret, name) || LooksSecret(name, value)
 		if !secret || hasName(allowed, name) {
 			passed = append(passed, entry)
 			continue

@@ -10,10 +10,10 @@ import (
 	"github.com/agent-code/agent-code/shared/scan"
 )
 
-// looksSecret judges a variable by its name, which is in upper case, and by its value.
-func looksSecret(name, value string) bool {
+// LooksSecret judges a variable, a header or a setting by its name and by its value.
+func LooksSecret(name, value string) bool {
 	hasPassword := strings.ContainsAny(value, "@=:") && passwordPattern().MatchString(value)
-	return hasSecretName(name, value) || hasPassword || scan.Mask(value) != value
+	return hasSecretName(strings.ToUpper(name), value) || hasPassword || scan.Mask(value) != value
 }
 
 // passwordPattern finds the password in a URL, in the connection strings of MySQL, Oracle, ODBC,
@@ -31,7 +31,7 @@ var passwordPattern = sync.OnceValue(func() *regexp.Regexp {
 func routeWithoutLogin(name, value string) string {
 	isRoute := strings.HasSuffix(name, "PROXY") || strings.Contains(name, "_INDEX") || strings.HasSuffix(name, "_REGISTRY")
 	address := loginPattern().ReplaceAllString(value, "$1")
-	if !isRoute || address == value || looksSecret(name, address) {
+	if !isRoute || address == value || LooksSecret(name, address) {
 		return ""
 	}
 	return address
@@ -57,11 +57,12 @@ func hasSecretName(name, value string) bool {
 	secretKey := slices.Contains(words, "KEY") && !slices.ContainsFunc(words, qualifiesOrdinaryKey)
 	password := slices.Contains(words, "PWD") && len(words) > 1 && !filepath.IsAbs(value)
 	login := slices.Contains(words, "AUTH") && isAmong(last, "AUTH CONFIG HEADER")
-	return secretKey || password || login || slices.ContainsFunc(words, isSecretWord)
+	header := isAmong(last, "AUTHORIZATION COOKIE") && !filepath.IsAbs(value)
+	return secretKey || password || login || header || slices.ContainsFunc(words, isSecretWord)
 }
 
 func isSecretWord(word string) bool {
-	endings := "PASSWORD PASSWD PASSPHRASE TOKEN SECRET ACCESSKEY SECRETKEY PRIVATEKEY AUTHKEY"
+	endings := "PASSWORD PASSWD PASSPHRASE TOKEN SECRET APIKEY ACCESSKEY SECRETKEY PRIVATEKEY AUTHKEY"
 	return isAmong(word, "PASS PW SSHPASS DBPASS PAT SECRETS CREDENTIAL CREDENTIALS CREDS WEBHOOK") ||
 		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(word, ending) })
 }

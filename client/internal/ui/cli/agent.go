@@ -109,7 +109,7 @@ func shieldPrompt(args []string) []string {
 	return slices.Concat(args[:start], args[end:], []string{"--"}, args[start:end])
 }
 
-// flagForPrompt returns the word after -p if it is a whole flag that does more than shape the output.
+// flagForPrompt returns the word after -p if it is a whole flag that may let the task do more.
 // In `cat body | agent-code -p "$TITLE"` that word may be anyone's, such as --permission-mode=bypass.
 func flagForPrompt(args []string) string {
 	at := slices.IndexFunc(args, func(arg string) bool { return arg == "-p" || arg == "--print" }) + 1
@@ -117,7 +117,7 @@ func flagForPrompt(args []string) string {
 		return ""
 	}
 	name, _, hasValue := strings.Cut(args[at], "=")
-	harmless := []string{"--json", "--core", "--output-format", "--max-turns", "--max-tokens-total"}
+	harmless := strings.Fields("--json --core --output-format --max-turns --max-tokens-total --deny --continue -c")
 	// A flag that takes the next word for its value is not one word of a stranger's.
 	takesNext := !hasValue && at+1 < len(args) && !strings.HasPrefix(args[at+1], "-")
 	if name == "--" || slices.Contains(harmless, name) || takesNext {
