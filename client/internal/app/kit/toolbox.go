@@ -40,10 +40,11 @@ func (k *Kit) Toolbox(ctx context.Context) (*Toolbox, error) {
 		reaching = append(slices.Clip(reaching), k.shell.Remote(k.link))
 	}
 	k.Addons().Import(ctx)
-	box := k.toolbox(k.Skills().InChat(k.started), append(slices.Concat(k.files, reaching), subagent.Tool(func(ctx context.Context, prompt string) (string, error) {
+	delegate := subagent.Tool(func(ctx context.Context, prompt string) (string, error) {
 		// What one agent has read, the other has not. A subagent gets no subagents, and no manual skill.
 		return k.Delegate(ctx, prompt, k.toolbox(k.Skills(), slices.Concat(k.fileTools(), reaching)))
-	})))
+	})
+	box := k.toolbox(k.Skills().InChat(k.started), append(slices.Concat(k.files, reaching), delegate))
 	box.addons.ToolsLoaded(ctx, box.names)
 	return box, nil
 }
