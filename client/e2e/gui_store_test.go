@@ -63,6 +63,8 @@ func windowPublishSignsWhatWasShownAndCanTakePrivacyBack(t *testing.T, browser *
 	w.answer(input.KeyY, "hides the public version 1.0.0").See("#page-body", "private")
 	stranger.does("manage info alice/notes", 1, "has no skill")
 
+	// The files of 1.0.1 must not take the number that this one leads up to.
+	alice.does("manage publish notes --version 2.0.0-beta.1", 0)
 	w.Click("#page", "alice/notes").Click("#page", "Make public")
 	w.See("dialog", "alice/notes@1.0.2, public", "guide.md", "version 1.0.0 public again").Click("dialog", "Make public")
 	w.See("#page-head", "1.0.2", "Make private")

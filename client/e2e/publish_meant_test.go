@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -81,13 +82,32 @@ func TestAChangedNameNeverLandsOnAnotherSkill(t *testing.T) {
 	publish("csharp", "C# Helper", "one", 0, "alice/csharp@0.1.0")
 	publish("csharp", "C# Helper", "two", 0, "alice/csharp@0.1.1")
 	publish("other/cpp", "c++ helper", "two", 0, "alice/c-helper@0.1.1")
-	publish("other/img-up", "图片上传", "one", 1, "alice/img-up, is another skill's", "name: img-up")
+	publish("other/img-up", "图片上传", "one", 1, "alice/img-up, is taken", "name: img-up")
 
 	// A skill stays under the name that it was first published with.
 	publish("first", "PDF合并", "one", 0, "alice/pdf@0.1.0")
 	publish("pdf-merge", "PDF合并", "two", 0, "alice/pdf@0.1.1")
 	publish("notes", "My Notes", "one", 0, "alice/my-notes@0.1.0")
 	publish("notes", "my-notes", "one", 0, "alice/my-notes@0.1.1")
+
+	// Nor does another skill land on it later, unless that is plainly the same one under a legal name.
+	alice.Write("c/SKILL.md", "---\nname: C Helper\ndescription: Another thing.\n---\n")
+	alice.does("manage publish c", 1, `alice/c-helper is the skill that is called "c++ helper"`)
+	publish("other/cpp", "c-helper", "two", 0, "alice/c-helper@0.1.2")
+
+	// A private skill does not come back in public under its folder's name.
+	alice.Write("payroll/SKILL.md", "---\nname: Payroll & HR\n---\nPays.")
+	alice.does("manage publish payroll --private", 0, "alice/payroll-hr@0.1.0")
+	publish("payroll", "Payroll + HR", "one", 0, "alice/payroll@0.1.0", "it is private")
+	publish("billing", "Billing (ACME)", "one", 0, "alice/billing-acme@0.1.0")
+	alice.does("manage revoke billing-acme --reason bug --yes", 0)
+	publish("billing", "Billing (ACME)", "two", 1, "name: billing-acme")
+	publish("billing", "billing-acme", "two", 0, "alice/billing-acme@0.1.1")
+
+	for i, text := range []string{"Does one thing.", "Does two."} {
+		alice.Write("My Tool (v2)/SKILL.md", text)
+		alice.Run("manage", "publish", "My Tool (v2)").Want(t, 0, fmt.Sprint("alice/my-tool-v2@0.1.", i))
+	}
 
 	alice.Write("both/left/SKILL.md", "---\nname: DOC左\n---\nleft")
 	alice.Write("both/right/SKILL.md", "---\nname: DOC右\n---\nright")
@@ -126,6 +146,9 @@ func TestAFirstPublicReleaseAsksInATerminal(t *testing.T) {
 	}
 	answer(func() {}, "", 1, "alice/notes@1.0.0, public", "guide.md", "Publish for anyone to read?")
 	answer(func() { alice.Write("notes/guide.md", "Changed after it was shown.") }, "y", 1, "[y]es")
+	if status := alice.Logged("manage", "publish", "notes").Wait(); status != 1 {
+		t.Errorf("with the question out of sight, the status is %d", status)
+	}
 	lacks(t, publicLog(t, registry), "notes")
 	answer(func() { alice.Write("notes/later.txt", "Added after the list was shown.") }, "y", 0, "[y]es")
 	alice.wantFiles("alice/notes", `["SKILL.md","guide.md"]`)

@@ -14,6 +14,10 @@ func (info *Info) setName(written, folder string) {
 	info.WrittenName = written
 	wanted := cmp.Or(written, folder)
 	info.Name = Slug(wanted)
+	// A folder's name is not kept in a release, so only what could make it another's counts as a change.
+	if written == "" {
+		wanted = strings.Map(spaceForPunctuation, wanted)
+	}
 	info.NameChanged = loosely(wanted) != info.Name.Key()
 	if ofFolder := Slug(folder); info.NameChanged && ofFolder.Key() != info.Name.Key() {
 		// "IMG放大" and "IMG缩小" both leave "img", and their folders img-up and img-down say the rest.
@@ -42,6 +46,13 @@ func (info *Info) SameSkill(other Info) bool {
 func loosely(name string) string {
 	separates := func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '_' }
 	return strings.Join(strings.FieldsFunc(strings.ToLower(norm.NFKC.String(name)), separates), "-")
+}
+
+func spaceForPunctuation(r rune) rune {
+	if strings.ContainsRune("()[].,", r) {
+		return ' '
+	}
+	return r
 }
 
 // losesLetters reports whether a name has letters or digits that Slug has no place for.

@@ -74,3 +74,15 @@ func isShortTag(name skill.Name) bool {
 	_, err := parseHex(string(name + name))
 	return err == nil
 }
+
+// SpeltOut is for showing. It has names in the place of tags, where one of releases has that tag.
+func (s Scope) SpeltOut(releases []Release) Scope {
+	patterns := strings.Split(string(s), ",")
+	for _, release := range releases {
+		tagged := skill.Ref{Publisher: release.Publisher, Name: release.Tag.Short()}.Path()
+		if at := slices.Index(patterns, tagged); at >= 0 {
+			patterns[at] = release.Ref()
+		}
+	}
+	return Scope(strings.Join(patterns, ","))
+}

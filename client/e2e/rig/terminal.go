@@ -69,6 +69,12 @@ func (m *Machine) InShell(args ...string) *Terminal {
 	return m.inTerminal(m.Command("sh", append([]string{"-c", script, "sh", Binary("agent-code")}, args...)...))
 }
 
+// Logged is Terminal with both outputs sent to the file log, as a person does who wants to keep them.
+func (m *Machine) Logged(args ...string) *Terminal {
+	m.t.Helper()
+	return m.inTerminal(m.Command("sh", append([]string{"-c", `"$@" >log 2>&1`, "sh", Binary("agent-code")}, args...)...))
+}
+
 func (m *Machine) inTerminal(cmd *exec.Cmd) *Terminal {
 	m.t.Helper()
 	term := &Terminal{t: m.t, cmd: cmd, emulator: vt.NewEmulator(80, 24), exited: make(chan struct{}), drawn: make(chan struct{}, 1)}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/remote/account"
-	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -53,7 +52,7 @@ func keysOf(ctx context.Context, session *account.Session) ([]Key, error) {
 	var keys []Key
 	for _, k := range namespace.Keys() {
 		key := Key{
-			ID: k.Key.Short(), Label: session.Label(k), Scope: spellOut(k.Scope, releases), Added: k.Added,
+			ID: k.Key.Short(), Label: session.Label(k), Scope: k.Scope.SpeltOut(releases), Added: k.Added,
 			Expires: k.Expires, Expired: k.Expired(time.Now()), Revoked: k.Revoked,
 			Current: k.Key == session.Key(), Signed: []string{}, key: k.Key,
 		}
@@ -83,18 +82,6 @@ func signedBy(ctx context.Context, session *account.Session, own *trust.Namespac
 		releases = append(releases, namespace.AllReleases()...)
 	}
 	return releases, err
-}
-
-// spellOut puts names in the place of a scope's tags, where one of releases has that tag.
-func spellOut(scope trust.Scope, releases []trust.Release) trust.Scope {
-	patterns := strings.Split(string(scope), ",")
-	for _, release := range releases {
-		tagged := skill.Ref{Publisher: release.Publisher, Name: release.Tag.Short()}.Path()
-		if at := slices.Index(patterns, tagged); at >= 0 {
-			patterns[at] = release.Ref()
-		}
-	}
-	return trust.Scope(strings.Join(patterns, ","))
 }
 
 // RevokeKey ends the key whose id starts with prefix.

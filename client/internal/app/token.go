@@ -118,7 +118,8 @@ func (a *App) offerToEndTokens(ctx context.Context, nickname skill.Publisher) (b
 	var lines []string
 	for _, key := range namespace.Keys() {
 		if key.Scope != "" && !key.Revoked && !key.Expired(time.Now()) {
-			lines = append(lines, fmt.Sprintf("  %s  %s, made on %s", key.Key.Short(), key.Label, key.Added.Local().Format(time.DateOnly)))
+			made := key.Added.Local().Format(time.DateOnly)
+			lines = append(lines, fmt.Sprintf("  %s  %s, for %s, made on %s", key.Key.Short(), key.Label, key.Scope, made))
 		}
 	}
 	if lines == nil {

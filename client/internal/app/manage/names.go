@@ -9,9 +9,10 @@ import (
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
-// settleNames sees to it that no two skills of the plan share a name, and that a name which had to
-// be changed lands on no other skill. Names that stand as they were written have the first pick.
+// settleNames sees to it that no two skills share a name, in the plan or because the name of one of
+// them had to be changed. Names that stand as they were written have the first pick.
 func (plan *Plan) settleNames(ctx context.Context) {
+	eachReady(ctx, plan.read, "", func(p *Publication) error { return plan.checkExactName(ctx, p) })
 	taken := map[string]*Publication{}
 	for _, changed := range []bool{false, true} {
 		for _, p := range plan.read {
@@ -31,17 +32,36 @@ func (plan *Plan) settleNames(ctx context.Context) {
 	}
 }
 
+// checkExactName refuses a name that another skill was given when its own had to be changed.
+func (plan *Plan) checkExactName(ctx context.Context, p *Publication) error {
+	if p.info.NameChanged {
+		return nil
+	}
+	// Files that the registry has lost must not keep their skill from being published again.
+	published, _ := plan.newestOf(ctx, p, p.info.Name)
+	if published == nil || published.WrittenName == "" || !published.NameChanged || published.Description == p.info.Description {
+		return nil
+	}
+	return fmt.Errorf("%s is the skill that is called %q\nGive this one another `name`. If it is that very skill, "+
+		"keep its description as it was for this one release.", p.Ref, skill.Shorten(published.WrittenName, 80))
+}
+
 // findName keeps a skill under the name that it was published with, and else gives it one that is free.
 func (plan *Plan) findName(ctx context.Context, p *Publication, taken map[string]*Publication) error {
 	choices := []skill.Name{p.info.Name, p.info.SpareName}
+	inDoubt := false
 	for _, name := range append(choices, skill.Slug(p.info.WrittenName)) {
-		continues, err := plan.continues(ctx, p, name)
+		published, err := plan.newestOf(ctx, p, name)
 		if err != nil {
 			return err
 		}
-		if continues {
+		if published != nil && published.SameSkill(p.info) {
 			plan.use(p, name)
 			return nil
+		}
+		if len(plan.namespace.Releases(name)) > 0 {
+			inDoubt = inDoubt || published == nil
+			p.nearPrivate = p.nearPrivate || plan.namespace.IsPrivate(name)
 		}
 	}
 	for _, name := range choices {
@@ -49,12 +69,12 @@ func (plan *Plan) findName(ctx context.Context, p *Publication, taken map[string
 		if earlier != nil && earlier.info.SameSkill(p.info) {
 			return nil // They are namesakes, which the caller reports.
 		}
-		if name != "" && earlier == nil && len(plan.namespace.Releases(name)) == 0 {
+		if !inDoubt && name != "" && earlier == nil && len(plan.namespace.Releases(name)) == 0 {
 			plan.use(p, name)
 			return nil
 		}
 	}
-	return fmt.Errorf("its name cannot be used as it is, and the nearest, %s, is another skill's\n"+
+	return fmt.Errorf("its name cannot be used as it is, and the nearest, %s, is taken\n"+
 		"Put `name: NAME` in the frontmatter of %s, with a-z, 0-9 and \"-\". If it is that very skill, write `name: %s`.",
 		p.Ref, skill.DocumentFile, p.info.Name)
 }
@@ -66,23 +86,22 @@ func (plan *Plan) use(p *Publication, name skill.Name) {
 	}
 }
 
-// continues reports whether the skill that is published under name is an earlier version of p. It
-// looks at the newest release that has files.
-func (plan *Plan) continues(ctx context.Context, p *Publication, name skill.Name) (bool, error) {
+// newestOf describes the newest release of name that has files, or is p itself. It is nil if there is none.
+func (plan *Plan) newestOf(ctx context.Context, p *Publication, name skill.Name) (*skill.Info, error) {
 	for _, release := range slices.Backward(plan.namespace.Readable(name)) {
 		if release.Binds(p.manifest.Digest()) {
-			return true, nil
+			return &p.info, nil
 		}
 		if release.Withdrawal.Level.AtLeast(trust.Deleted) {
 			continue
 		}
 		files, remove, err := plan.store.fetch(ctx, release)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		published, err := skill.Read(files, string(name))
 		remove()
-		return err == nil && published.SameSkill(p.info), err
+		return &published, err
 	}
-	return false, nil
+	return nil, nil
 }

@@ -96,8 +96,7 @@ func (s *Store) PlanVisibility(ctx context.Context, ref skill.Ref, visibility tr
 	p := newPublication(source.Skill{Path: current.String(), Folder: string(current.Name), FS: files})
 	p.fail(p.read(ref.Publisher))
 	p.rename(ref.Publisher, current.Name)
-	releases := plan.namespace.Releases(ref.Name)
-	plan.options.Version = releases[len(releases)-1].Version.NextPatch()
+	plan.options.Version = freeAfter(current.Version, plan.namespace.Releases(ref.Name))
 	plan.read, plan.closers = []*Publication{p}, []func(){remove}
 	plan.Choose(visibility)
 	return plan, nil
@@ -157,7 +156,7 @@ func (plan *Plan) permit(p *Publication) error {
 	case blind && scope.Reaches(namespace.Name()):
 		return plan.session.ExplainWithheld(fmt.Errorf("%s: %w", p.Ref, trust.ErrNeedsNamingKey))
 	case !scope.Publishes(namespace.Name(), name, tag):
-		return fmt.Errorf("the token is limited to %s, and may not publish %s", scope, p.Ref)
+		return fmt.Errorf("the token is limited to %s, and may not publish %s", scope.SpeltOut(namespace.AllReleases()), p.Ref)
 	case installed != nil && !installed.SameSkill(here):
 		return fmt.Errorf("it is %s, and would be published as %s\nIf that is meant, copy it to a folder of your own and publish that.", installed, p.Ref)
 	case len(digests) > 0 && !slices.Contains(digests, p.manifest.Digest()):

@@ -13,14 +13,12 @@ import (
 // IncludeHint goes with a list of what was left out.
 const IncludeHint = "To publish a file that is left out, put !PATH on a line of the skill's " + source.IgnoreFile + "."
 
-// Preview is all that a person should see of a release before it is signed.
+// Preview is all that a person should see of a release before it is signed. The files come last,
+// since they may be many.
 func (p *Publication) Preview() string {
 	lines := []string{fmt.Sprintf("%s@%s, %s, from %s", p.Ref, p.Version, visibilityOf(p.Private), p.Path)}
-	for _, file := range p.Contents {
-		lines = append(lines, file.Path)
-	}
-	if len(p.LeftOut) > 0 {
-		lines = append(lines, "left out: "+strings.Join(p.LeftOut, ", "))
+	if effect := p.Effect(); effect != "" {
+		lines = append(lines, effect)
 	}
 	for _, warning := range p.Warnings {
 		lines = append(lines, "warning: "+warning)
@@ -28,8 +26,12 @@ func (p *Publication) Preview() string {
 	for _, finding := range p.Findings {
 		lines = append(lines, "finding: "+finding.String())
 	}
-	if effect := p.Effect(); effect != "" {
-		lines = append(lines, effect)
+	if len(p.LeftOut) > 0 {
+		lines = append(lines, "left out: "+strings.Join(p.LeftOut, ", "))
+	}
+	lines = append(lines, english.Plural(len(p.Contents), "file", "")+":")
+	for _, file := range p.Contents {
+		lines = append(lines, "  "+file.Path)
 	}
 	return strings.Join(lines, "\n  ")
 }

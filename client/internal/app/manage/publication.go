@@ -48,7 +48,9 @@ type Publication struct {
 	source   source.Skill
 	info     skill.Info
 	manifest bundle.Manifest
-	err      error
+	// nearPrivate says that its name had to be changed, and is near that of a private skill.
+	nearPrivate bool
+	err         error
 }
 
 func newPublication(found source.Skill) *Publication {

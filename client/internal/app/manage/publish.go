@@ -27,8 +27,8 @@ const parallelUploads = 4
 const secretWarning = "it seems to hold a secret, which stops a publish until it is confirmed"
 
 // Confirm asks before a skill first goes public, with its files, and before a public one is hidden.
-// A script is not asked: it is told what is hidden, and goes on.
-func (plan *Plan) Confirm(ctx context.Context) error {
+// A script cannot be asked: it is told what is hidden, and goes on.
+func (plan *Plan) Confirm(ctx context.Context, isScript bool) error {
 	var exposed, hidden []string
 	for _, p := range plan.Publications {
 		if p.Status == Ready && p.GoesPublic {
@@ -46,7 +46,7 @@ func (plan *Plan) Confirm(ctx context.Context) error {
 		return nil
 	}
 	err := ask.Confirm(ctx, plan.store.Asker, question, strings.Join(detail, "\n"))
-	if _, unattended := errors.AsType[*ask.NoOneError](err); !unattended {
+	if _, unattended := errors.AsType[*ask.NoOneError](err); !unattended || !isScript {
 		return err
 	}
 	for _, line := range hidden {

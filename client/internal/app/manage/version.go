@@ -34,10 +34,10 @@ func (p *Publication) chooseVersion(options PublishOptions, namespace *trust.Nam
 	case asked == "" && same(newest):
 		p.Status, p.Version = Unchanged, newest.Version
 	case at >= 0 && private != p.Private && options.NextVersion:
-		p.Version = newest.Version.NextPatch()
+		p.Version = freeAfter(p.Version, releases)
 	case at >= 0 && private != p.Private:
 		return fmt.Errorf("%s stays %s: only a new version changes that, and %s is used\nAdd --version %s.",
-			p.Ref, visibilityOf(private), p.Version, newest.Version.NextPatch())
+			p.Ref, visibilityOf(private), p.Version, freeAfter(p.Version, releases))
 	case at >= 0 && releases[at].Binds(p.manifest.Digest()):
 		return fmt.Errorf("%s is published already, and cannot be changed or brought back\nPublish it as a new version, with --version %s.",
 			releases[at], newest.Version.NextPatch())
@@ -50,4 +50,19 @@ func (p *Publication) chooseVersion(options PublishOptions, namespace *trust.Nam
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%s is lower than %s, so an install gets it only by naming it", p.Version, newest.Version))
 	}
 	return nil
+}
+
+// freeAfter numbers a release that has the files of version: the next patch that is not used, or
+// for a pre-release another pre-release.
+func freeAfter(version skill.Version, releases []trust.Release) skill.Version {
+	for n := 1; ; n++ {
+		next := skill.Version(fmt.Sprintf("%s.%d", version, n))
+		if !version.Prerelease() {
+			version = version.NextPatch()
+			next = version
+		}
+		if !slices.ContainsFunc(releases, func(r trust.Release) bool { return r.Version == next }) {
+			return next
+		}
+	}
 }

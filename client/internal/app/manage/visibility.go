@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/agent-code/agent-code/client/internal/remote/logcopy"
-	"github.com/agent-code/agent-code/shared/skill"
 	"github.com/agent-code/agent-code/shared/trust"
 )
 
@@ -13,7 +12,7 @@ func (plan *Plan) chooseVisibility(p *Publication) {
 	asked := plan.options.Visibility
 	releases, wasPrivate := plan.namespace.Releases(p.info.Name), plan.namespace.IsPrivate(p.info.Name)
 	p.Private = asked == trust.Private || asked == "" && wasPrivate
-	if why := plan.whyPrivate(p.info.Name, releases); asked == "" && !wasPrivate && why != "" {
+	if why := plan.whyPrivate(p, releases); asked == "" && !wasPrivate && why != "" {
 		p.Private = true
 		p.Warnings = append(p.Warnings, "it is private, because "+why+"; --public makes it public")
 	}
@@ -32,14 +31,17 @@ func (plan *Plan) chooseVisibility(p *Publication) {
 }
 
 // whyPrivate says why a skill that the log does not have as private should be so by default, if it should.
-func (plan *Plan) whyPrivate(name skill.Name, releases []trust.Release) string {
+func (plan *Plan) whyPrivate(p *Publication, releases []trust.Release) string {
 	if len(releases) == 0 && plan.keepsPrivate {
 		return "all skills of " + string(plan.namespace.Name()) + " are"
+	}
+	if len(releases) == 0 && p.nearPrivate {
+		return "its name is so near a private skill's that it may be that skill"
 	}
 	// The naming key may be lost too, so any new skill could be one that vanished under a tag.
 	mayHaveBeen := slices.ContainsFunc(plan.lostPrivate, func(lost logcopy.Entry) bool {
 		since := slices.ContainsFunc(releases, func(r trust.Release) bool { return r.Time.After(lost.Time) })
-		return lost.Name.Key() == name.Key() && !since || !lost.Tag.IsZero() && len(releases) == 0
+		return lost.Name.Key() == p.info.Name.Key() && !since || !lost.Tag.IsZero() && len(releases) == 0
 	})
 	if mayHaveBeen {
 		return "it may be one of the private skills that the registry lost in a restore"

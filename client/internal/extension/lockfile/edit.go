@@ -20,7 +20,7 @@ import (
 // stay when it goes, and a new one comes in between a blank line and a comment. An edit moves
 // no other line, even if a merge has left the file unsorted.
 
-// anchor is the comment above an entry. It does not keep the name of a skill that is gone.
+// anchor is the comment above an entry. It is unique, so that git cannot take one entry's for another's.
 func anchor(name skill.Name) line {
 	sum := sha256.Sum256([]byte(name.Key()))
 	return line{text: fmt.Sprintf("# -- %x", sum[:4])}

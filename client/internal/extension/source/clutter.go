@@ -14,8 +14,11 @@ func isClutter(name string) bool {
 	name = strings.ToLower(name)
 	editorsCopy := strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#") ||
 		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
-		strings.HasPrefix(name, ".") && slices.Contains([]string{".swp", ".swo", ".swn"}, filepath.Ext(name))
-	return editorsCopy || slices.Contains([]string{
+		strings.HasPrefix(name, ".") && slices.Contains([]string{".swp", ".swo", ".swn"}, filepath.Ext(name)) ||
+		slices.Contains([]string{".bak", ".orig", ".rej"}, filepath.Ext(name))
+	personal := strings.HasPrefix(name, ".") && strings.HasSuffix(name, "_history") || strings.Contains(name, ".tfstate") ||
+		name == "settings.local.json" || name == "claude.local.md"
+	return editorsCopy || personal || slices.Contains([]string{
 		".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache",
 		".ruff_cache", ".ipynb_checkpoints", ".history", ".ds_store", "__macosx", "thumbs.db",
 	}, name)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agent-code/agent-code/client/internal/extension/source"
 )
 
 func TestWhatIsIgnoredIsLeftOutUnlessItIsMeant(t *testing.T) {
@@ -30,6 +32,14 @@ func TestWhatIsIgnoredIsLeftOutUnlessItIsMeant(t *testing.T) {
 		"no secret by a *":   {files{"s/.skillignore": "!*\n!.npmrc", "s/.env": "", "s/.npmrc": "", "s/a~": ""}, ".npmrc .skillignore", ".env a~"},
 		"never a key or git": {files{"s/.skillignore": "!key\n!.git", "s/key": privateKey, "s/.git/HEAD": ""}, ".skillignore", ".git key"},
 		"an environment":     {files{"s/tools/pyvenv.cfg": "", "s/tools/bin/python": "-> /usr/bin/python3", "s/.a.swp": ""}, "", ".a.swp tools"},
+		"an allow-list":      {files{inRepository: "", ".gitignore": "*\n!*/\n!*.md", "s/a.csv": "", "s/d/b.md": ""}, "d/b.md", "a.csv"},
+		"an allowed folder":  {files{inRepository: "", ".gitignore": "s/\n!/s/", "s/s/a.csv": "", "s/b": ""}, "b", "s"},
+		"a link to excluded": {files{"s/.skillignore": "./d/", "s/d/a": "", "s/b": "-> d/a", "s/c": "-> d"}, ".skillignore", "b c d"},
+		"above and below": {
+			files{inRepository: "", ".skillignore": "*.csv", "s/a.csv": "", "s/d/.skillignore": "b\n!c.csv", "s/d/b": "", "s/d/c.csv": "", "s/b": ""},
+			"b d/.skillignore d/c.csv", "a.csv d/b",
+		},
+		"one person's files": {files{"s/CLAUDE.local.md": "", "s/a.md.bak": "", "s/a.tfstate": ""}, "", "CLAUDE.local.md a.md.bak a.tfstate"},
 		"another's install": {
 			files{"s/skills-lock.json": `{"skills": {"Pdf": {}}}`, "s/.agents/skills/pdf/SKILL.md": "", "s/.skillignore": "!pdf"},
 			".skillignore skills-lock.json", ".agents/skills/pdf",
@@ -46,6 +56,16 @@ func TestWhatIsIgnoredIsLeftOutUnlessItIsMeant(t *testing.T) {
 		if !slices.Equal(slices.Sorted(maps.Keys(got)), strings.Fields(c.want)) || !slices.Equal(found.LeftOut, strings.Fields(c.leftOut)) {
 			t.Errorf("%s: holds %v, and leaves out %v", name, slices.Sorted(maps.Keys(got)), found.LeftOut)
 		}
+	}
+}
+
+func TestSkillsThatArePassedOverAreListed(t *testing.T) {
+	dir := files{"s/SKILL.md": "", ".gitignore": "drafts", "drafts/a/b/SKILL.md": "", ".skillignore": "old", "old/SKILL.md": ""}.folder(t)
+	tree, err := source.Open(dir, nil)
+	check(t, err)
+	said := strings.Join(tree.PassedOver, "\n")
+	if len(tree.Skills) != 1 || !strings.Contains(said, "drafts, which is ignored by git") || !strings.Contains(said, "old, which is in .skillignore") {
+		t.Errorf("found %d, and %s", len(tree.Skills), said)
 	}
 }
 

@@ -42,7 +42,9 @@ type Tree struct {
 	// globalDir is the real path of the library's skills.
 	library   *library.Library
 	globalDir string
-	ignores   workspace.Ignores
+	// ignores is what git ignores in root, and own the rules from above it.
+	ignores workspace.Ignores
+	own     ownRules
 	// named is the installed skill that holds root, if one does.
 	named *Installed
 	// root is the real path beyond which no link may lead.
@@ -95,7 +97,8 @@ func Open(path string, global *library.Library) (_ *Tree, err error) {
 		personal = git.PersonalIgnoreFile(t.root)
 	}
 	t.ignores, t.named = workspace.IgnoresIn(t.root, personal), t.installedAround(t.root)
-	t.discover(t.root, filepath.Clean(path), filepath.Base(dir), t.ignores)
+	t.own = ownRulesAbove(t.root)
+	t.discover(t.root, filepath.Clean(path), filepath.Base(dir), t.ignores, t.own)
 	switch {
 	case len(t.Skills) > 0:
 		return t, nil
@@ -115,17 +118,18 @@ func (t *Tree) Close() {
 
 // discover stops at a skill, since one inside it is part of it. It follows no link: one
 // that stays in the tree leads to a folder that is visited anyway.
-func (t *Tree) discover(dir, shown, folder string, ignores workspace.Ignores) {
+func (t *Tree) discover(dir, shown, folder string, ignores workspace.Ignores, own ownRules) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		t.Skills = append(t.Skills, Skill{Path: shown, Err: fmt.Errorf("cannot read the folder: %w", unwrapPath(err))})
 		return
 	}
 	if isSkill(entries) {
-		v, err := newView(t, dir, ignores)
+		v, err := newView(t, dir, ignores, own)
 		t.Skills = append(t.Skills, Skill{Path: shown, Folder: folder, FS: v, LeftOut: v.leftOut, Installed: t.named, Err: err})
 		return
 	}
+	own = own.with(dir)
 	for _, entry := range entries {
 		name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
 		child, shownChild := filepath.Join(dir, name), filepath.Join(shown, name)
@@ -138,18 +142,29 @@ func (t *Tree) discover(dir, shown, folder string, ignores workspace.Ignores) {
 			t.passOver(child, shownChild, installed.String())
 		case ignores.Has(name, entry.IsDir()):
 			t.passOver(child, shownChild, "ignored by git")
+		case own.judge(child, entry.IsDir()) == workspace.Excluded:
+			t.passOver(child, shownChild, "in "+IgnoreFile)
 		case !isLink:
-			t.discover(child, shownChild, name, ignores.Enter(name))
+			t.discover(child, shownChild, name, ignores.Enter(name), own)
 		case holdsSkill(child):
 			t.checkLink(child, shownChild)
 		}
 	}
 }
 
+// passOver notes a folder if it has a skill in it, or not far below: it may be a large one of data.
 func (t *Tree) passOver(dir, shown, what string) {
-	if holdsSkill(dir) {
+	const depth = 2
+	if hasSkillWithin(dir, depth) {
 		t.PassedOver = append(t.PassedOver, fmt.Sprintf("passed over %s, which is %s", shown, what))
 	}
+}
+
+func hasSkillWithin(dir string, depth int) bool {
+	entries, _ := os.ReadDir(dir)
+	return isSkill(entries) || depth > 0 && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() && !isClutter(entry.Name()) && hasSkillWithin(filepath.Join(dir, entry.Name()), depth-1)
+	})
 }
 
 // checkLink reports a link to a skill that is not found by itself.
@@ -165,10 +180,7 @@ func (t *Tree) checkLink(link, shown string) {
 	t.Skills = append(t.Skills, Skill{Path: shown, Err: err})
 }
 
-func holdsSkill(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return isSkill(entries)
-}
+func holdsSkill(dir string) bool { return hasSkillWithin(dir, 0) }
 
 func isSkill(entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() && skill.Marks(entry.Name()) })

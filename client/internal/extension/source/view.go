@@ -15,23 +15,19 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// IgnoreFile leaves more of a skill's folder out. Its "!" lines put back what would be left out otherwise.
-const IgnoreFile = ".skillignore"
-
 // view is a folder whose listings hold only what is published, with links resolved.
 type view struct {
 	fs.FS
-	tree *Tree
-	// own is the skill's IgnoreFile.
-	own     workspace.Patterns
+	tree    *Tree
+	dir     string
 	entries map[string][]fs.DirEntry
 	leftOut []string
 	count   int
 }
 
-func newView(t *Tree, dir string, ignores workspace.Ignores) (*view, error) {
-	v := &view{FS: os.DirFS(dir), tree: t, own: workspace.ReadPatterns(filepath.Join(dir, IgnoreFile)), entries: map[string][]fs.DirEntry{}}
-	return v, v.addFolder(folder{name: ".", dir: dir, ignores: ignores})
+func newView(t *Tree, dir string, ignores workspace.Ignores, own ownRules) (*view, error) {
+	v := &view{FS: os.DirFS(dir), tree: t, dir: dir, entries: map[string][]fs.DirEntry{}}
+	return v, v.addFolder(folder{name: ".", dir: dir, ignores: ignores, own: own})
 }
 
 // ReadDir implements fs.ReadDirFS.
@@ -46,6 +42,7 @@ type folder struct {
 	name, dir string
 	above     []string
 	ignores   workspace.Ignores
+	own       ownRules
 	// onlyIncluded marks a folder that is left out, and was entered for what the IgnoreFile names in it.
 	onlyIncluded bool
 }
@@ -58,6 +55,7 @@ func (v *view) addFolder(f folder) error {
 	if err != nil {
 		return err
 	}
+	f.own = f.own.with(filepath.Join(v.dir, f.name))
 	for _, entry := range entries {
 		// Folders count too, or links could multiply them without end.
 		if v.count++; v.count > 4*bundle.MaxFiles {
@@ -78,9 +76,11 @@ func (v *view) addEntry(f folder, entry fs.DirEntry) (added bool, err error) {
 	name, location := path.Join(f.name, entry.Name()), filepath.Join(f.dir, entry.Name())
 	info, err := os.Stat(location)
 	isDir := err == nil && info.IsDir()
-	verdict := v.own.Judge(name, isDir)
+	// Lines are about the paths that the release would have, wherever links lead.
+	inSkill := filepath.Join(v.dir, name)
+	verdict := f.own.judge(inSkill, isDir)
 	wanted := v.wants(f, entry.Name(), isDir, verdict)
-	reached := wanted || isDir && v.own.IncludeBelow(name)
+	reached := wanted || isDir && f.own.includeBelow(inSkill)
 	if !reached || v.tree.forbids(location) {
 		return false, nil
 	}
@@ -106,7 +106,7 @@ func (v *view) addEntry(f folder, entry fs.DirEntry) (added bool, err error) {
 	if !isDir {
 		return true, nil
 	}
-	inner := folder{name: name, dir: target, above: append(slices.Clip(f.above), f.dir), onlyIncluded: !wanted}
+	inner := folder{name: name, dir: target, above: append(slices.Clip(f.above), f.dir), own: f.own, onlyIncluded: !wanted}
 	if verdict >= workspace.Included {
 		inner.ignores = ignores.Keep(filepath.Base(target))
 	} else {
@@ -148,15 +148,19 @@ func (t *Tree) forbids(location string) bool {
 func (t *Tree) reach(target string, isDir bool) (ignores workspace.Ignores, hidden bool) {
 	rel, _ := workspace.Within(t.root, target)
 	parts := strings.Split(rel, string(filepath.Separator))
-	ignores, location := t.ignores, t.root
+	ignores, own, location := t.ignores, t.own, t.root
+	excluded := false
 	for i, part := range parts {
-		location = filepath.Join(location, part)
+		own, location = own.with(location), filepath.Join(location, part)
 		last := i == len(parts)-1
 		partIsDir := isDir || !last
 		hidden = hidden || isClutter(part) || isLocal(location, partIsDir) || secret.IsSecretFile(location) || ignores.Has(part, partIsDir)
+		if verdict := own.judge(location, partIsDir); verdict != workspace.Unmatched {
+			excluded = verdict == workspace.Excluded
+		}
 		if !last {
 			ignores = ignores.Enter(part)
 		}
 	}
-	return ignores, hidden
+	return ignores, hidden || excluded
 }

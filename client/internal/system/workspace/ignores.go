@@ -22,13 +22,17 @@ type Ignores struct {
 	excluded bool
 }
 
-// IgnoresIn starts at a folder that was asked for by name. The patterns that ignore the folder
-// itself, or one above it, are dropped, and all others hold.
+// IgnoresIn starts at a folder that was asked for by name. If it is ignored, the patterns that ignore
+// it, or a folder above it, are dropped. All others hold.
 func IgnoresIn(dir, personal string) Ignores {
-	if parent := filepath.Dir(dir); !hasGit(dir) && trackedIn(dir).paths != nil {
-		return IgnoresIn(parent, personal).Keep(filepath.Base(dir))
+	if hasGit(dir) || trackedIn(dir).paths == nil {
+		return Ignores{dir: dir, personal: personal}.loaded()
 	}
-	return Ignores{dir: dir, personal: personal}.loaded()
+	above, name := IgnoresIn(filepath.Dir(dir), personal), filepath.Base(dir)
+	if above.Has(name, true) {
+		return above.Keep(name)
+	}
+	return above.Enter(name)
 }
 
 // Has reports whether an entry of the folder is ignored.
@@ -73,7 +77,8 @@ func (i Ignores) loaded() Ignores {
 // Patterns are the lines of a file in the form of .gitignore.
 type Patterns []ignorePattern
 
-// ReadPatterns returns none for a file that is missing. Unlike git it follows a link, and reads UTF-16.
+// ReadPatterns returns none for a file that is missing. Unlike git it follows a link, reads UTF-16,
+// and takes "./name" for "/name".
 func ReadPatterns(file string) (patterns Patterns) {
 	target, err := filepath.EvalSymlinks(file)
 	if err != nil {
@@ -82,6 +87,9 @@ func ReadPatterns(file string) (patterns Patterns) {
 	// The decoder replaces what it cannot read, and does not fail.
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), readRegular(target))
 	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if strings.HasPrefix(strings.TrimPrefix(line, "!"), "./") {
+			line = strings.Replace(line, "./", "/", 1)
+		}
 		if p, ok := parseIgnorePattern(line); ok {
 			patterns = append(patterns, p)
 		}

@@ -68,7 +68,8 @@ func (c *cli) publish(ctx context.Context, plan *manage.Plan, dryRun bool) error
 	if dryRun {
 		return c.reportPublished(plan.Publications)
 	}
-	if err := plan.Confirm(ctx); err != nil {
+	// Someone who types `2>&1 | tee log` cannot be asked either, but is no script.
+	if err := plan.Confirm(ctx, !terminal.IsTerminal(c.In)); err != nil {
 		return err
 	}
 	err := plan.Send(ctx)

@@ -63,15 +63,15 @@ func parseExpiry(text string, now time.Time) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	at, _ := time.ParseInLocation(time.DateOnly, text, now.Location())
-	if life, err := time.ParseDuration(text); err == nil {
-		at = now.Add(life)
-	}
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		days, _ := strconv.ParseUint(count, 10, 16)
-		at = now.AddDate(0, 0, int(days))
+	// There is no "m", which could be minutes or months.
+	for unit, length := range map[string]time.Duration{"s": time.Second, "h": time.Hour, "d": day, "w": 7 * day, "y": 365 * day} {
+		if number, found := strings.CutSuffix(text, unit); found {
+			count, _ := strconv.ParseFloat(number, 64)
+			at = now.Add(time.Duration(min(count*float64(length), float64(100*365*day))))
+		}
 	}
 	if at = at.Truncate(time.Second); !at.After(now) {
-		return time.Time{}, fmt.Errorf("--expires is a time such as 30d or 12h, a date to come such as %s, or never; not %q",
+		return time.Time{}, fmt.Errorf("--expires is a time such as 12h, 30d, 2w or 1y, a date to come such as %s, or never; not %q",
 			now.AddDate(1, 0, 0).Format(time.DateOnly), text)
 	}
 	return at, nil

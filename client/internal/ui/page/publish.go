@@ -77,7 +77,7 @@ func signAndPublish(ctx context.Context, env *Env, plan *manage.Plan, choices []
 	// Another visibility may hide or show more than the preview said.
 	if reply.Choice != "" {
 		plan.Choose(trust.Visibility(reply.Choice))
-		if err := plan.Confirm(ctx); err != nil {
+		if err := plan.Confirm(ctx, false); err != nil {
 			return Done{}, err
 		}
 	}
