@@ -22,6 +22,7 @@ func TestAddonGuardThatFailsLetsNoCallRun(t *testing.T) {
 	}
 	for fault, cause := range map[string]func(*coder){
 		"ZeroDivisionError":    hook("1 / 0"),
+		"a string to veto":     hook("{'block': True}"),
 		"ended with status 3":  hook("os._exit(3)"),
 		"SyntaxError":          func(c *coder) { c.writeAddon("guard", "return )") },
 		"there is no addon.py": remove("guard/addon.py"),
@@ -47,11 +48,20 @@ func TestAddonGuardThatFailsLetsNoCallRun(t *testing.T) {
 			cause(c)
 			run, _ := c.tries(inBypass+" --allow shell", "$ touch ran", fault, `glob {"pattern":"*"}`, "not checked by the add-on guard")
 			c.includes(run.Stderr, "Refused a call of shell", "agent-code addons disable guard")
+			c.Run("--allow", "shell", "-p", "!touch ran").Want(t, 1, "not checked by the add-on guard")
 			c.equal(c.has("ran"), false)
 			c.OK("addons", "disable", "guard")
 			c.tries(inAuto, "$ echo ran", "ran")
 		})
 	}
+}
+
+func TestAddonGuardJudgesACommandInAPrompt(t *testing.T) {
+	c := newPythonCoder(t)
+	c.enableAddon("guard", "api.on('before_tool_call', lambda app, call: 'push' in call['arguments']['command'] and 'no pushing')")
+	c.Run("--allow", "shell", "-p", "!touch push").Want(t, 1, "no pushing")
+	c.OK("--allow", "shell", "-p", "!touch pull")
+	c.equal([]bool{c.has("push"), c.has("pull")}, []bool{false, true})
 }
 
 func TestAddonGuardThatHangsIsWaitedForOnceAndEveryCallAsks(t *testing.T) {

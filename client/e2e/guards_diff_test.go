@@ -23,3 +23,19 @@ func TestADiffRunsUnlessItWouldPrintADeniedFile(t *testing.T) {
 	c.wantResults(leftOut, "+package changed")
 	c.excludes(c.sent().Messages, "zanzibar")
 }
+
+func TestADiffAsksBeforeItPrintsAGuardedFile(t *testing.T) {
+	c := newCoder(t)
+	c.Write(".envrc", "export DB_PASSWORD=zanzibar\n")
+	c.Write(".npmrc", "engine-strict=true\n")
+	c.git("init")
+	c.git("add", ".")
+	c.git("commit", "-m", "Start")
+	c.git("rm", "-q", ".envrc")
+	c.git("commit", "-m", "Remove it")
+	c.Write(".npmrc", "engine-strict=false\n")
+	c.model.Append(modelCalls("$ git show", "$ git log -p | grep PASS", "$ git add -A && git diff --cached", "$ git grep strict"), modelSays("done"))
+	c.auto("go").Want(t, 0)
+	c.wantResults("git would print .envrc", "git would print .envrc", "+engine-strict=false", "engine-strict")
+	c.excludes(c.sent().Messages, "zanzibar")
+}

@@ -59,6 +59,25 @@ func (c *coder) writeSecretFiles() []string {
 	return []string{"deploy_key", "account.json", "deploy.sh", ".envrc", ".npmrc"}
 }
 
+func TestLinesOfAKeyAreMaskedWithoutItsFirst(t *testing.T) {
+	c := newCoder(t)
+	key := madeUpPEM("PRIVATE" + " KEY")
+	c.Write("chart/values.yaml", "key: |\n  "+strings.ReplaceAll(key, "\n", "\n  ")+"\n")
+	c.Write("tls_test.go", "package tls\nconst key = `"+key+"`\n")
+	certificate := randomLooking(4, 64)
+	c.Write("ca.crt", "-----BEGIN CERTIFICATE-----\n"+certificate+"\n-----END CERTIFICATE-----\n")
+	c.git("init")
+	c.git("add", ".")
+	c.git("commit", "-m", "Start")
+	c.Write("chart/values.yaml", c.Read("chart/values.yaml")+"replicas: 2\n")
+	const masked = "[masked private key"
+	c.model.Append(modelCalls("$ grep -rnv -e - .", "$ git diff", "$ sed -n 3p tls_test.go", "$ git add tls_test.go", "$ wc -l chart/*"))
+	c.model.Append(modelSays("done"))
+	c.auto("go")
+	c.includes(c.wantResults(masked, masked, masked, "no output", "values.yaml")[0], certificate)
+	c.excludes(c.sent().Messages, randomLooking(2, 64), randomLooking(3, 64))
+}
+
 func TestSecretsInFilesAreGuardedByContent(t *testing.T) {
 	c := newCoder(t)
 	for _, name := range c.writeSecretFiles() {
@@ -77,15 +96,6 @@ func TestSecretsInFilesAreGuardedByContent(t *testing.T) {
 	c.model.Append(modelCalls(`read {"path":"deploy.sh"}`), modelSays("done"))
 	c.auto("go", "--allow", "read(deploy.sh)")
 	c.wantResults("export T=" + madeUpToken())
-}
-
-func TestSecretsASearchPrintsNoLineOfABareKey(t *testing.T) {
-	c := newCoder(t)
-	c.Write("ops/deploy_key", madeUpPEM("OPENSSH PRIVATE KEY"))
-	c.Write("src/Makefile", "all:\n")
-	c.model.Append(modelCalls("$ grep -rv BEGIN ops", "$ grep -r all src"), modelSays("done"))
-	c.auto("go")
-	c.wantResults("may hold secrets", "src/Makefile:all:")
 }
 
 func TestSecretsStayOutOfAHandoff(t *testing.T) {

@@ -64,11 +64,14 @@ func TestBytecodeNeverRunsFromAnInstalledSkill(t *testing.T) {
 	// What was signed is not installed, and the caches that this run leaves are no change.
 	c.equal(c.python(script), trueWords+"\n")
 	c.OK("manage", "verify")
+	c.Write("run.sh", "python3 "+script)
 
 	for _, use := range []func(){
 		func() { c.OK("-p", "/say").Want(t, 0, trueWords, "was moved to") },
 		func() { c.tries(inAuto, "$ python3 "+script, trueWords) },
 		func() { c.tries(inBypass, "$ cd "+c.skillPath("w*")+" && python3 script.py", trueWords) },
+		func() { c.tries(inAuto, "$ sh run.sh", trueWords) },
+		func() { c.OK("--permission-mode", "auto", "-p", "!python3 "+script).Want(t, 0, trueWords) },
 		func() { c.tries("", `skill {"name":"words"}`, "instructions of words") },
 		func() { c.OK("manage", "verify").Want(t, 0, "was moved to") },
 	} {

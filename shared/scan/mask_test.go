@@ -38,6 +38,7 @@ func maskCases() map[string]string {
 	return map[string]string{
 		"a=" + token(1) + ",b=" + token(2):           "a=[masked GitHub token],b=[masked GitHub token]",
 		"\x1b[1;32m" + token(1) + "\x1b[0m":          "\x1b[1;32m[masked GitHub token]\x1b[0m",
+		`a\u003d` + token(1):                         `a\u003d[masked GitHub token]`,
 		"?next=a%3D" + token(1):                      "?next=a%3D[masked GitHub token]",
 		"a\n" + key("\r\n", keyLines(200, "")) + "b": "a\n[masked private key]b",
 		"-" + diff + "\n":                            "-[masked private key]\n",

@@ -119,7 +119,7 @@ func newSecrets() *secrets {
 }
 
 // next returns the first offset in text[from:to] at which a secret may start, or to. Unlike a
-// finding, one may also follow a colour code or a %3D, as it does in a program's output.
+// finding, one may also follow a colour code, a %3D or a \u003d, as it does in a program's output.
 func (s *secrets) next(text string, from, to int) int {
 	for i, end := from, min(to, len(text)-1); i < end; i++ {
 		if !s.opens[pairAt(text, i)] {
@@ -139,6 +139,9 @@ const longestEscape = 24
 
 func followsEscape(text string, i int) bool {
 	if i >= 3 && text[i-3] == '%' && isDigit(text[i-2]) {
+		return true
+	}
+	if i >= len(`\u003d`) && strings.HasPrefix(text[i-len(`\u003d`):], `\u00`) {
 		return true
 	}
 	if text[i-1] != 'm' && text[i-1] != 'K' {

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -85,36 +85,51 @@ func (info *Info) setManual(front frontmatter) {
 	}
 }
 
-// readPolicy reads policyFile, if there is one.
+// readPolicy reads policyFile, if there is one, in any letter case and also as .yml.
 func (info *Info) readPolicy(fsys fs.FS) {
-	if _, err := fs.Stat(fsys, policyFile); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	folder := path.Dir(policyFile)
+	// Opening a named pipe would wait for ever.
+	if stat, err := fs.Stat(fsys, folder); err != nil || !stat.IsDir() {
 		return
 	}
-	data, err := readHead(fsys, policyFile, maxYAML+1)
-	var file struct {
-		Policy map[string]yaml.Node
-		// Misplaced is the key outside "policy". What its author meant is plain.
-		Misplaced yaml.Node `yaml:"allow_implicit_invocation"`
+	entries, _ := fs.ReadDir(fsys, folder)
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name())
+		if strings.Replace(strings.ToLower(name), ".yml", ".yaml", 1) == policyFile {
+			info.readPolicyIn(fsys, name)
+		}
 	}
-	if err != nil || len(data) > maxYAML || yaml.Unmarshal([]byte(decode(data)), &file) != nil {
-		info.warn("%s cannot be read as YAML with a `policy` mapping"+inDoubt, policyFile)
+}
+
+func (info *Info) readPolicyIn(fsys fs.FS, name string) {
+	data, err := readHead(fsys, name, maxYAML+1)
+	var file, policy map[string]yaml.Node
+	readable := err == nil && len(data) <= maxYAML && yaml.Unmarshal([]byte(decode(data)), &file) == nil
+	for _, node := range valuesOf(file, "policy") {
+		readable = readable && node.Decode(&policy) == nil
+	}
+	if !readable {
+		info.warn("%s cannot be read as YAML with a `policy` mapping"+inDoubt, name)
 		info.Manual = true
 		return
 	}
-	values := []yaml.Node{file.Misplaced}
-	for key, value := range file.Policy {
-		if strings.EqualFold(strings.ReplaceAll(key, "-", "_"), implicitKey) {
-			values = append(values, value)
-		}
-	}
+	// The key may be outside "policy". What its author meant is plain.
+	values := append(valuesOf(file, implicitKey), valuesOf(policy, implicitKey)...)
 	for _, value := range values {
-		if value.IsZero() {
-			continue
-		}
 		allowed, understood := parseSwitch(nodeText(&value))
 		if !understood {
-			info.warn("`%s` in %s is not true or false"+inDoubt, implicitKey, policyFile)
+			info.warn("`%s` in %s is not true or false"+inDoubt, implicitKey, name)
 		}
 		info.Manual = info.Manual || !allowed
 	}
+}
+
+// valuesOf returns the values of a key in any letter case, and with "-" for "_".
+func valuesOf(mapping map[string]yaml.Node, wanted string) (values []yaml.Node) {
+	for key, value := range mapping {
+		if strings.EqualFold(strings.ReplaceAll(key, "-", "_"), wanted) {
+			values = append(values, value)
+		}
+	}
+	return values
 }

@@ -29,6 +29,7 @@ func TestManual(t *testing.T) {
 		{codex: "interface:\n  display_name: A"},
 		{codex: policy + "true"},
 		{codex: policy + "false", manual: true},
+		{codex: strings.ToUpper(policy) + "false", manual: true},
 		{codex: policy + "'False'", manual: true},
 		{codex: "allow_implicit_invocation: no", manual: true},
 		{codex: policy, manual: true, warned: true},
@@ -38,11 +39,11 @@ func TestManual(t *testing.T) {
 		for _, saved := range []func(string) string{strings.Clone, func(s string) string {
 			return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n")
 		}} {
-			for _, name := range []string{"SKILL.md", "skill.md"} {
+			for name, policyFile := range map[string]string{"SKILL.md": "agents/openai.yaml", "skill.md": "agents/OpenAI.yml"} {
 				document := "---\nname: a\ndescription: b\n" + c.line + "\n---\n" + key + ": true\n"
 				files := fstest.MapFS{name: {Data: []byte(saved(document))}}
 				if c.codex != "" {
-					files["agents/openai.yaml"] = &fstest.MapFile{Data: []byte(saved(c.codex + "\n"))}
+					files[policyFile] = &fstest.MapFile{Data: []byte(saved(c.codex + "\n"))}
 				}
 				info, err := skill.Read(files, "a")
 				warned := strings.Contains(strings.Join(info.Warnings, "\n"), "only the person")

@@ -115,7 +115,11 @@ func (a *App) TryServer(ctx context.Context, name string) (Server, error) {
 	case !server.Enabled:
 		return Server{}, fmt.Errorf("the MCP server %s is disabled; `agent-code mcp enable %[1]s` switches it on", name)
 	}
-	return a.describeServer(ctx, server, true)
+	described, err := a.describeServer(ctx, server, true)
+	if err != nil {
+		err = a.tools().NameWithheld(err)
+	}
+	return described, err
 }
 
 func (a *App) describeServer(ctx context.Context, server setup.Server, start bool) (Server, error) {

@@ -1,7 +1,6 @@
 package permission
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,87 +10,88 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
-// maxExclusions bounds how many a refusal spells out.
+// maxExclusions bounds how many the advice spells out.
 const maxExclusions = 20
 
-// diffs refuses "git diff" and its kin where they could print a tracked file that is denied to reading.
-// They run unasked in every mode and models use them all the time, so the refusal says what would pass.
+// diffs judges "git diff" and its kin by the denied and guarded files that they would print.
+// They run unasked in every mode and models use them all the time, so the reason says what would pass.
 func (p Policy) diffs(commands []shellline.Command) Decision {
-	if !p.deniesAnyRead() {
-		return Decision{}
+	var decision Decision
+	if p.Mode == Bypass && !p.deniesAnyRead() {
+		return decision
 	}
-	// Another command of the line could change a file first.
-	onlyLooks := !slices.ContainsFunc(commands, func(c shellline.Command) bool { return !c.ReadOnly || len(c.Writes) > 0 })
-	for _, command := range commands {
+	for i, command := range commands {
 		if command.Diff == nil {
 			continue
 		}
-		names := p.deniedIn(command)
-		if names != nil && onlyLooks && command.Diff.OfUncommitted && p.Uncommitted != nil {
-			if changed, err := p.Uncommitted(); err == nil {
-				names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(changed, name) })
-			}
-		}
-		if len(names) > 0 {
-			return p.refuseDiff(names)
-		}
-	}
-	return Decision{}
-}
-
-// deniedIn lists the tracked files that are denied to reading and that a diff covers, from the repository's top.
-func (p Policy) deniedIn(command shellline.Command) (names []string) {
-	scopes := p.diffScopes(command)
-	if scopes == nil {
-		return nil
-	}
-	p = p.withLinksResolved()
-	top := git.Top(p.Root)
-	for _, name := range workspace.Tracked(top) {
-		abs := filepath.Join(top, filepath.FromSlash(name))
-		holds := func(scope string) bool {
-			_, inside := workspace.Within(scope, abs)
-			return inside
-		}
-		if p.Denies(abs) && slices.ContainsFunc(scopes, holds) && !slices.Contains(command.Diff.Excluded, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (p Policy) refuseDiff(names []string) Decision {
-	rule, _ := p.denies("read", filepath.Join(git.Top(p.Root), filepath.FromSlash(names[0])))
-	advice := "use --stat, or name other paths"
-	if len(names) <= maxExclusions {
-		advice = "git diff, show and log may run with it left out: end them in --"
-		for _, name := range names {
-			advice += " '" + strings.ReplaceAll(shellline.ExclusionPrefix+name, "'", `'\''`) + "'"
-		}
-	}
-	refusal := deniedBy(rule)
-	refusal.Reason += ", because it could print " + names[0] + " (" + advice + ")"
-	return refusal
-}
-
-// diffScopes returns the files and folders that a diff is held to. An operand that names none is a revision.
-func (p Policy) diffScopes(command shellline.Command) []string {
-	top := git.Top(p.Root)
-	if top == "" {
-		return nil
-	}
-	var scopes []string
-	for _, written := range command.Pathspecs {
-		for _, abs := range p.expand(command, written) {
-			if _, err := os.Lstat(abs); err == nil {
-				scopes = append(scopes, abs)
+		for _, written := range command.Diff.In {
+			for _, dir := range p.expand(command, written) {
+				if git.Top(dir) != "" {
+					decision = decision.and(p.withLinksResolved().diff(dir, command.Diff.NamesQuery, commands[:i]))
+				}
 			}
 		}
 	}
-	if scopes == nil {
-		return []string{top}
+	return decision
+}
+
+// diff judges one diff, which runs in dir after the commands before.
+func (p Policy) diff(dir string, query []string, before []shellline.Command) Decision {
+	top := git.Top(dir)
+	abs := func(name string) string { return filepath.Join(top, filepath.FromSlash(name)) }
+	changers := slices.DeleteFunc(slices.Clone(before), func(c shellline.Command) bool { return c.ReadOnly && len(c.Writes) == 0 })
+
+	names, known := p.gitNames(dir, query)
+	if known && len(changers) > 0 {
+		// What is only in the work tree now may be staged or committed by then.
+		pending, _ := p.gitNames(top, []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard"})
+		staged, _ := p.gitNames(top, []string{"diff", "--cached", "--name-only", "-z"})
+		names = slices.Concat(names, pending, staged)
 	}
-	return scopes
+	certain := known && len(changers) == 0
+	onlyStages := !slices.ContainsFunc(changers, func(c shellline.Command) bool { return !strings.HasPrefix(c.Text, "git add ") })
+	switch {
+	case !known:
+		names = workspace.Tracked(top)
+	case !onlyStages:
+		names = append(names, slices.DeleteFunc(workspace.Tracked(top), func(name string) bool { return !p.Denies(abs(name)) })...)
+	}
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return p.passesUnnamed(abs(name)) })
+
+	var decision Decision
+	for _, name := range names {
+		if found := p.read(abs(name)); found.Verdict > decision.Verdict {
+			decision = found
+			decision.Reason += " (" + diffAdvice(name, names, certain) + ")"
+		}
+	}
+	return decision
+}
+
+// gitNames lists the files that a query names, from the repository's top.
+func (p Policy) gitNames(dir string, query []string) (names []string, known bool) {
+	if query == nil || p.AskGit == nil {
+		return nil, false
+	}
+	output, err := p.AskGit(dir, query)
+	pieces := strings.Split(string(output), "\x00")
+	for _, piece := range pieces[:len(pieces)-1] {
+		// A commit's message comes before its first file.
+		names = append(names, piece[strings.LastIndexByte(piece, '\n')+1:])
+	}
+	return names, err == nil
+}
+
+func diffAdvice(name string, all []string, certain bool) string {
+	if !certain || len(all) > maxExclusions {
+		return "git could print " + name + "; run a plain git diff, show or log by itself, with --stat or with other paths"
+	}
+	advice := "git would print " + name + "; to leave it out, end the command in --"
+	for _, name := range all {
+		advice += " ':/!" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return advice
 }
 
 func (p Policy) deniesAnyRead() bool {

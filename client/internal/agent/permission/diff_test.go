@@ -1,6 +1,8 @@
 package permission_test
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,36 +12,68 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 )
 
-func TestGitPrintsNoTrackedFileThatIsDenied(t *testing.T) {
+// inRepository commits vault and src, then a change of src, and leaves a change of vault in the work tree.
+func inRepository(t *testing.T) permission.Policy {
 	p := newPolicy(t)
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("git is not installed")
 	}
-	for _, args := range [][]string{{"init", "-q"}, {"add", "vault", "src", "main.go"}} {
-		check(t, exec.Command("git", append([]string{"-C", p.Root}, args...)...).Run())
+	check(t, os.Remove(filepath.Join(p.Root, ".git", "config")))
+	setUp := exec.Command("sh", "-ec", `git init -q; git config user.name A; git config user.email a@example.com
+		echo .env >.gitignore; echo keys >>.gitignore; echo 1 >vault/plans.txt; git add vault src main.go; git commit -qm One
+		echo 2 >src/a.go; git commit -qam 'vault/plans.txt'; echo 3 >vault/plans.txt`)
+	setUp.Dir = p.Root
+	check(t, setUp.Run())
+	p.Mode = permission.Auto
+	p.AskGit = func(dir string, args []string) ([]byte, error) {
+		return exec.Command("git", append([]string{"-C", dir}, args...)...).Output()
 	}
+	return p
+}
+
+func wantVerdict(t *testing.T, p permission.Policy, want permission.Verdict, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if got := verdictOf(p, "shell "+line); got != want {
+			t.Errorf("with %v, %q gets %v", p.Deny, line, got)
+		}
+	}
+}
+
+func TestGitPrintsNoTrackedFileThatIsDenied(t *testing.T) {
+	p := inRepository(t)
 	printing := []string{
-		"git diff", "git diff HEAD~1", "git -C src diff --cached", "git diff .", "git diff -- ':!main.go'", "git show",
-		"git log -p", "git log --stat -U3", "git stash show -p", "git status -v", "cd src && git diff | head",
-		"git log -p --full-diff -- src", "git status -v src", "git diff -- ':/!main.go'",
+		"git diff", "git diff HEAD~1", "git -C src diff", "git diff .", "git diff -- ':!main.go'", "git show HEAD~1", "git diff -p --stat",
+		"git log -p", "git log --stat -U3 --oneline", "git stash show -p", "git status -v", "cd src && git diff | head",
+		"git log -p --full-diff -- src", "git log -p --graph", "git format-patch -2 --stdout", "git add -A && git diff --cached",
+		"make && git show", "git diff $REV", "git -C vault diff --relative",
 	}
 	others := []string{
 		"git diff --stat", "git diff src main.go", "git diff HEAD -- src", "git show HEAD:main.go", "git show -s", "git log", "git status",
-		"git show HEAD -- ':/!vault/plans.txt'", "cd src && git log -p -- ':/!vault/plans.txt' | head",
+		"git show HEAD~1 -- ':/!vault/plans.txt'", "cd src && git log -p -- ':/!vault/plans.txt' | head", "git show", "git log -p -1",
+		"git diff --cached", "git diff HEAD~1 HEAD && make",
 	}
-	for rule, want := range map[string]permission.Verdict{"read(plans.txt)": permission.Denied, "read(.env)": permission.Allowed} {
-		p.Deny = denials(t, rule)
-		for _, line := range printing {
-			if got := verdictOf(p, "shell "+line); got != want {
-				t.Errorf("with %s, %q gets %v", rule, line, got)
-			}
-		}
-		for _, line := range others {
-			if got := verdictOf(p, "shell "+line); got != permission.Allowed {
-				t.Errorf("with %s, %q gets %v", rule, line, got)
-			}
-		}
-	}
+	wantVerdict(t, p, permission.Allowed, printing...)
+	p.Deny = denials(t, "read(plans.txt)")
+	wantVerdict(t, p, permission.Denied, printing...)
+	wantVerdict(t, p, permission.Allowed, others...)
+}
+
+func TestASearchIsJudgedByTheFilesThatItReads(t *testing.T) {
+	p := inRepository(t)
+	t.Setenv("RIPGREP_CONFIG_PATH", "")
+	wantVerdict(t, p, permission.MustAsk,
+		"grep -r x .", "rg -uu x", "rg -g '.e*' x", "grep -r --include='*' x .", "grep -r --exclude=a --include='*.go' x .",
+		"find . -type f | xargs grep x", "find . -type f -o -name '*.go' | xargs cat", "find . ! -name '*.go' -exec cat {} +",
+		"git ls-files -oi --exclude-standard | xargs cat", "for f in .e*; do cat $f; done", "cat .env", "git add .env")
+	wantVerdict(t, p, permission.Allowed,
+		"rg x", "rg --hidden x", "rg -g '*.{go,md}' x", "git grep x", "grep -rn x --include=*.go .", "git ls-files | xargs grep x",
+		"find . -name '*.go' -o -name '*.md' | xargs grep x", "find . -type f | xargs wc -l", "ls -l .env", "git log --oneline -- .env")
+	p.Deny = denials(t, "read(plans.txt)")
+	wantVerdict(t, p, permission.Denied,
+		"rg x", "git grep x", "git ls-files | xargs grep x", "find . -name '*.txt' -exec grep x {} +", "for f in vault/*; do cat $f; done",
+		"ls -l vault/plans.txt")
+	wantVerdict(t, p, permission.Allowed, "find . -name '*.go' -exec grep x {} +", "for f in src/*; do cat $f; done", "git ls-files")
 }
 
 func TestASearchFollowsALinkThatAnEarlierCallMade(t *testing.T) {
@@ -70,4 +104,13 @@ func BenchmarkReadableUnderDenyRules(b *testing.B) {
 	for b.Loop() {
 		gate.Readable(file)
 	}
+}
+
+func TestASearchOutsideTheWorkspaceAsksForAKeyWithAnyName(t *testing.T) {
+	p := newPolicy(t)
+	p.Mode, p.Confined = permission.Auto, func() bool { return true }
+	wantVerdict(t, p, permission.Allowed, "grep -r x ../notes")
+	line := base64.StdEncoding.EncodeToString(new(sha512.Sum384(nil))[:])
+	check(t, os.WriteFile(filepath.Join(p.Root, "../notes/host"), []byte("-----BEGIN PRIVATE"+" KEY-----\n"+line+"\n"), 0o600))
+	wantVerdict(t, p, permission.MustAsk, "grep -r x ../notes")
 }

@@ -25,7 +25,9 @@ func (p Policy) opens(abs string, guarded func(string) bool) bool {
 	return !denied && (p.Mode == Bypass || !guarded(abs) || p.allows("read", abs, true))
 }
 
-func (p Policy) read(abs string) Decision {
+func (p Policy) read(abs string) Decision { return p.readUnless(abs, p.isSecret) }
+
+func (p Policy) readUnless(abs string, guarded func(string) bool) Decision {
 	if rule, denied := p.denies("read", abs); denied {
 		return deniedBy(rule)
 	}
@@ -34,7 +36,7 @@ func (p Policy) read(abs string) Decision {
 	if !inside {
 		name = abs
 	}
-	if p.Mode != Bypass && p.isSecret(abs) {
+	if p.Mode != Bypass && guarded(abs) {
 		return p.unless(p.allows("read", abs, true), "reads "+name+", which may hold secrets", rule)
 	}
 	return p.unless(inside || p.isOpen(abs) || p.allows("read", abs, false), "reads "+abs+", outside the workspace", rule)

@@ -75,16 +75,12 @@ func (p Policy) Reveals(line string) bool {
 	for _, command := range commands {
 		for _, written := range command.Reads {
 			for _, abs := range p.expand(command, written) {
-				if !p.Showable(abs) || slices.Contains(command.Searches, written) && p.holdsDenied(abs) {
+				searches := slices.Contains(command.Searches, written)
+				if !command.Blind && !p.Showable(abs) || searches && p.search(abs, command.Filter).Verdict != Allowed {
 					return true
 				}
 			}
 		}
 	}
-	return p.mentions(line, commands).and(p.diffs(commands)).Verdict == Denied
-}
-
-func (p Policy) holdsDenied(dir string) bool {
-	p.Mode = Bypass // That leaves only the deny rules.
-	return p.search(dir).Verdict == Denied
+	return p.mentions(line, commands).and(p.diffs(commands)).and(p.handedOn(line, commands)).Verdict != Allowed
 }

@@ -98,9 +98,8 @@ type Policy struct {
 	// LacksSandbox reports whether commands would run unconfined although the person has not chosen
 	// that. It is asked only when that matters, and may be nil.
 	LacksSandbox func() bool
-	// Uncommitted lists the tracked files that have changed since the last commit, from the repository's
-	// top. It is asked only when that matters, and may be nil.
-	Uncommitted func() ([]string, error)
+	// AskGit runs a read-only git command in a folder. It is asked only about a diff, and may be nil.
+	AskGit func(dir string, args []string) ([]byte, error)
 	// RootInside is the name that commands have for Root, if it is another.
 	RootInside string
 }

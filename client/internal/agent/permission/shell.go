@@ -1,8 +1,6 @@
 package permission
 
 import (
-	"context"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,11 +9,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
+	"github.com/agent-code/agent-code/client/internal/system/secret"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
-
-// maxSearched bounds the look for secret files under a folder that a command searches.
-const maxSearched = 50_000
 
 // shell judges each simple command of a line, and each path that it names.
 func (p Policy) shell(line string) Decision {
@@ -23,7 +19,7 @@ func (p Policy) shell(line string) Decision {
 	if refusal := p.unparsed(err); refusal.Verdict == Denied {
 		return refusal
 	}
-	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands)).and(p.diffs(commands))
+	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands))
 	decision.Changes = err != nil
 	for _, command := range commands {
 		decision = decision.and(p.program(command))
@@ -31,8 +27,14 @@ func (p Policy) shell(line string) Decision {
 	// What a command does to its paths is unknown, so only the line itself is offered as the
 	// rule for them. A rule for the path would open it to every other command too.
 	whole := exactText("shell", line)
+	var ofPaths []Decision
+	if decision.Verdict != Denied {
+		ofPaths = append(ofPaths, p.diffs(commands), p.handedOn(line, commands))
+	}
 	for _, command := range commands {
-		paths := p.paths(command)
+		ofPaths = append(ofPaths, p.paths(command))
+	}
+	for _, paths := range ofPaths {
 		if paths.Verdict == MustAsk {
 			paths.Rules = []Rule{whole}
 		}
@@ -71,14 +73,14 @@ func (p Policy) paths(command shellline.Command) Decision {
 			searches := slices.Contains(command.Searches, written)
 			if p.fenced(written, abs) {
 				if searches {
-					decision = decision.and(p.searchFenced(abs))
+					decision = decision.and(p.searchFenced(abs, command.Filter))
 				}
 				continue
 			}
-			decision = decision.and(p.read(abs))
+			decision = decision.and(p.readBy(command, abs))
 			// A yes to the question must not open a denied file below.
 			if searches && (decision.Verdict == Allowed || decision.Verdict == MustAsk && p.deniesAnyRead()) {
-				decision = decision.and(p.search(abs))
+				decision = decision.and(p.search(abs, command.Filter))
 			}
 		}
 	}
@@ -99,6 +101,14 @@ func (p Policy) paths(command shellline.Command) Decision {
 	return decision
 }
 
+// readBy is read for a path that a command names. A program that prints nothing of a file needs no
+// leave for a guarded one, and no program for source code: a key or a token in that is masked.
+func (p Policy) readBy(command shellline.Command, abs string) Decision {
+	return p.readUnless(abs, func(abs string) bool {
+		return p.isOwn(abs) || !command.Blind && !secret.IsSourceCode(abs) && secret.FileHolds(abs)
+	})
+}
+
 // fenced reports whether the sandbox decides about a path outside the workspace, so that
 // nobody need be asked. Deny rules hold all the same.
 func (p Policy) fenced(written, abs string) bool {
@@ -115,12 +125,12 @@ func (p Policy) fenced(written, abs string) bool {
 
 // searchFenced looks for secrets among what the sandbox shows of a folder outside the workspace.
 // A container has none of this machine's files but the workspace.
-func (p Policy) searchFenced(dir string) Decision {
+func (p Policy) searchFenced(dir string, filter shellline.Filter) Decision {
 	if !p.inContainer() {
-		return p.search(dir)
+		return p.search(dir, filter)
 	}
 	if _, above := workspace.Within(dir, p.RootInside); above {
-		return p.search(p.Root)
+		return p.search(p.Root, filter)
 	}
 	return Decision{}
 }
@@ -152,7 +162,7 @@ func (p Policy) fromContainer(written string) string {
 // argument judges a path given to a program that may read or change it. Within the
 // workspace, allowing the program allows that.
 func (p Policy) argument(command shellline.Command, abs string) Decision {
-	decision := p.read(abs)
+	decision := p.readBy(command, abs)
 	name, inside := workspace.Within(p.Root, abs)
 	_, denied := p.denies("edit", abs)
 	program, _, _ := strings.Cut(bareProgram(command.Text), " ")
@@ -194,52 +204,4 @@ func (p Policy) expand(command shellline.Command, written string) []string {
 		}
 	}
 	return append(found, workspace.Resolve(base, pattern))
-}
-
-// search judges a command that reads every file under a folder, ignored ones too.
-func (p Policy) search(dir string) Decision {
-	var decision Decision
-	if p.Mode == Bypass && len(p.Deny) == 0 {
-		return decision
-	}
-	visited := 0
-	p = p.withLinksResolved()
-	// A path that is no folder has been judged already.
-	_ = workspace.WalkAll(context.Background(), dir, ".", func(entry workspace.Entry) error {
-		abs := filepath.Join(dir, filepath.FromSlash(entry.Path))
-		switch visited++; {
-		case visited > maxSearched:
-			const reason = "searches more files than can be checked for secrets"
-			decision = decision.and(p.unless(p.runsUnasked(), reason, Rule{}))
-			return fs.SkipAll
-		case entry.IsDir() && entry.Ignored:
-			// Dependencies are full of test certificates, and hold none of the person's secrets.
-			if slices.Contains([]string{"node_modules", ".venv", "venv", "vendor", "target"}, entry.Name()) {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && (!p.Readable(abs) || mayBeBareKey(entry) && !p.Showable(abs)):
-			found := p.read(abs)
-			found.Reason += " (the grep tool leaves such files out)"
-			if found.Verdict > decision.Verdict {
-				decision = found
-			}
-			// After a guarded file, only a denied one could still change the verdict.
-			if decision.Verdict == Denied || !p.deniesAnyRead() {
-				return fs.SkipAll
-			}
-		}
-		return nil
-	})
-	return decision
-}
-
-// mayBeBareKey picks the files that are worth opening before a search. A search can print a key's
-// lines without its first, and no mask knows them then.
-func mayBeBareKey(entry workspace.Entry) bool {
-	const largestKey = 16 << 10
-	if !slices.Contains([]string{"", ".asc", ".p8", ".priv"}, filepath.Ext(entry.Name())) {
-		return false
-	}
-	info, err := entry.Info()
-	return err == nil && info.Size() <= largestKey
 }

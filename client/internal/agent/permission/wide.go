@@ -44,15 +44,19 @@ func (r Rule) allowsAnyCode() bool {
 	launchers := []string{
 		"zsh", "fish", "dash", "pwsh", "powershell", "perl", "php", "lua", "awk", "eval", "exec", "source", "env",
 		"xargs", "find", "sudo", "doas", "su", "ssh", "uvx", "pipx", "bunx", "npm", "pnpm", "yarn", "docker", "podman",
+		"go", "cargo", "make", "poetry", "bundle",
 	}
 	isLauncher := isInterpreter(path.Base(program)) || slices.Contains(launchers, path.Base(program))
 	// Git runs programs that its flags name, which matters where no sandbox holds them.
 	if !isLauncher && (program != "git" || r.tool == "shell") {
 		return r.matchesText(r.tool, anything) || r.matchesText(r.tool, anything+" "+anything)
 	}
-	return slices.ContainsFunc([]string{" ", " -c ", " -e ", " -m ", " exec "}, func(flag string) bool {
-		return r.matchesText(r.tool, program+flag+anything)
-	})
+	ways := []string{" ", " -c ", " -e ", " -m ", " exec "}
+	// For the others, "run" takes only the name of one of the project's scripts.
+	if slices.Contains([]string{"uv", "poetry", "pipx", "deno", "go", "docker", "podman"}, path.Base(program)) {
+		ways = append(ways, " run ")
+	}
+	return slices.ContainsFunc(ways, func(way string) bool { return r.matchesText(r.tool, program+way+anything) })
 }
 
 func (r Rule) pathBreadth(root string) string {
@@ -61,6 +65,11 @@ func (r Rule) pathBreadth(root string) string {
 		abs := filepath.Join(workspace.Resolve(root, folder), anything)
 		if _, inside := workspace.Within(root, abs); !inside && r.matchesPath(r.tool, root, abs, false) {
 			return verb + " any file in " + folder
+		}
+	}
+	for _, file := range []string{"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/.netrc"} {
+		if r.matchesPath(r.tool, root, workspace.Resolve(root, file), false) {
+			return verb + " the credentials in " + file
 		}
 	}
 	return ""

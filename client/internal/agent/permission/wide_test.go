@@ -15,6 +15,7 @@ func TestWideAllowRulesAreToldFromNarrowOnes(t *testing.T) {
 			"shell(/usr/bin/python3.12 *)", "shell(sudo *)", "unconfined", "unconfined(git *)", "remote_shell",
 			"read(~/**)", "read($HOME)", "read(../**)", "read(~/.ssh)", "edit(/**)", "write(//)",
 			"*", "web", "web(*)", "web_fetch", "host(*)", "skill", "addon(*)", "mcp", "mcp__*",
+			"shell(uv run *)", "shell(go:*)", "unconfined(make *)", "read(~/.ssh/id_ed25519)",
 		},
 		false: {
 			"shell(go test *)", "shell(git *)", "shell(python -m pytest *)", "shell(bash build.sh)", "shell(npm run *)",

@@ -106,9 +106,16 @@ func checkOpen(ctx context.Context, s *conversation.Session, name string) error 
 	return ask.Confirm(ctx, s.Asker(), "Open this outside the sandbox? The system's opener may run it.", path)
 }
 
-// checkShell judges a line after "!" as it would a command of the model's.
+// checkShell judges a line after "!" as it would a command of the model's: by the add-ons' guards, and then the gate.
 func checkShell(ctx context.Context, s *conversation.Session, script string) error {
-	return permit(ctx, s, s.Gate.Policy().Mode, "shell", tool.Need{Access: tool.Shell, Target: fromRoot(s, script)})
+	line := fromRoot(s, script)
+	s.Kit.Skills() // The gate learns from this which files are skills'.
+	s.Kit.Addons().Import(ctx)
+	unchecked, veto := s.Kit.Addons().Check(ctx, "shell", map[string]string{"command": line})
+	if veto != nil {
+		return veto
+	}
+	return permit(ctx, s, s.Gate.Policy().Mode, "shell", append(unchecked, tool.Need{Access: tool.Shell, Target: line})...)
 }
 
 // checkCode judges a command of a skill or an add-on. The person has installed it to be called by
@@ -123,8 +130,8 @@ func checkCode(ctx context.Context, s *conversation.Session, name string, need t
 }
 
 // permit gives the gate's refusal without its advice to the model.
-func permit(ctx context.Context, s *conversation.Session, mode permission.Mode, name string, need tool.Need) error {
-	err := s.Gate.PermitIn(ctx, mode, name, tool.Action{Title: name, Needs: []tool.Need{need}})
+func permit(ctx context.Context, s *conversation.Session, mode permission.Mode, name string, needs ...tool.Need) error {
+	err := s.Gate.PermitIn(ctx, mode, name, tool.Action{Title: name, Needs: needs})
 	if refusal, refused := errors.AsType[*permission.RefusalError](err); refused {
 		return errors.New(refusal.Why)
 	}

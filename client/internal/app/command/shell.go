@@ -40,6 +40,9 @@ func runShell(ctx context.Context, s *conversation.Session, script string) conve
 		s.Dir = s.Root
 		return conversation.Result{Err: errors.New("the folder that you were in is gone, so the command was not run; you are back in the workspace's root")}
 	}
+	if err := s.Kit.ClearBytecode(script); err != nil {
+		return conversation.Result{Err: err}
+	}
 	result, err := s.Kit.Shell().Run(ctx, script, s.Dir)
 	if err != nil {
 		return conversation.Result{Err: err}
@@ -48,7 +51,7 @@ func runShell(ctx context.Context, s *conversation.Session, script string) conve
 	if s.Dir != s.Root {
 		where = " in " + relativeDir(s)
 	}
-	told := result.Text
+	told := s.Kit.MaskKeyLines(ctx, result.Text)
 	if s.Gate.Policy().Reveals(fromRoot(s, script)) {
 		told = "[The output is withheld: the command reads a file that you may not.]"
 		s.Notify("The model is not shown this output, because the command reads a denied or guarded file.")
@@ -73,7 +76,7 @@ func fromRoot(s *conversation.Session, script string) string {
 // runGuessed runs a line that was typed without its "!". One that may change something is confirmed
 // first and can be undone. In plan mode it goes to the agent, which changes nothing.
 func runGuessed(ctx context.Context, s *conversation.Session, input conversation.Input, line string) conversation.Result {
-	if onlyReads(line) {
+	if shellline.OnlyReads(line) {
 		return runShell(ctx, s, line)
 	}
 	if s.Gate.Policy().Mode == permission.Plan {
@@ -108,11 +111,6 @@ func runGuessed(ctx context.Context, s *conversation.Session, input conversation
 	}
 	result.Text = strings.TrimRight(strings.TrimRight(output, "\n")+"\n\n"+summary, "\n")
 	return result
-}
-
-func onlyReads(line string) bool {
-	commands, err := shellline.Parse(line)
-	return err == nil && !slices.ContainsFunc(commands, func(c shellline.Command) bool { return !c.ReadOnly || len(c.Redirects) > 0 })
 }
 
 func changeDir(s *conversation.Session, name string) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/app/kit"
+	"github.com/agent-code/agent-code/client/internal/system/proc"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -67,6 +68,14 @@ func wideRules(_ context.Context, a *app.App) ([]weakness, error) {
 			quoted := "'" + strings.ReplaceAll(root, "'", `'\''`) + "'"
 			examine(text, readings, root, "an answer saved for "+root,
 				"Run `agent-code --workspace "+quoted+" config untrust`, which forgets that folder's answers.")
+		}
+	}
+	for _, name := range a.Settings.Sandbox.Env {
+		if proc.IsAgentsOwn(name) {
+			found = append(found, weakness{
+				detail: "sandbox.env lets every command see the key in " + name,
+				fix:    "Give the list without it to `agent-code config set sandbox.env`.",
+			})
 		}
 	}
 	_, mistaken := a.Settings.Rules(a.Root, nil, nil)

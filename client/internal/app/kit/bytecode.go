@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -36,21 +40,24 @@ func (k *Kit) clearBytecode(found library.Found) error {
 	return err
 }
 
-// clearingBytecode has the shell tool clear the skills that a command names before it runs, since
-// the model need not load a skill to run its scripts. Other tools are returned as they are.
+// clearingBytecode has the shell tool clear skills before a command runs, since the model need not load
+// a skill to run its scripts: every skill before a task's first, and then those that a command may
+// have changed or names. Other tools are returned as they are.
 func (k *Kit) clearingBytecode(t tool.Tool) tool.Tool {
 	if t.Name != "shell" {
 		return t
 	}
+	var clearedAll atomic.Bool
 	prepare := t.Prepare
 	t.Prepare = func(ctx context.Context, arguments json.RawMessage) (tool.Action, error) {
 		action, err := prepare(ctx, arguments)
-		if err != nil || k.Gate.Harmless(t.Name, action) {
+		command := gjson.GetBytes(arguments, "command").Str
+		if err != nil || shellline.OnlyReads(command) {
 			return action, err
 		}
 		run := action.Run
 		action.Run = func(ctx context.Context) (tool.Result, error) {
-			if err := k.clearFor(string(arguments)); err != nil {
+			if err := k.clearFor(command, !clearedAll.Swap(true)); err != nil {
 				return tool.Result{}, err
 			}
 			return run(ctx)
@@ -60,17 +67,25 @@ func (k *Kit) clearingBytecode(t tool.Tool) tool.Tool {
 	return t
 }
 
+// ClearBytecode readies every skill for a command of the person's.
+func (k *Kit) ClearBytecode(command string) error {
+	if shellline.OnlyReads(command) {
+		return nil
+	}
+	return k.clearFor(command, true)
+}
+
 // clearFor fails only over a skill that the command names. Any command may run a project's skill,
 // through a Makefile say, and one that names a folder of skills may pick among them with a pattern.
-func (k *Kit) clearFor(command string) error {
+func (k *Kit) clearFor(command string, everySkill bool) error {
 	command = strings.ToLower(command)
 	named := func(f library.Found) bool { return strings.Contains(command, strings.ToLower(f.Name)) }
 	inSkills := func(f library.Found) bool { return strings.Contains(command, "skills/"+strings.ToLower(f.Name)+"/") }
 	all := library.Find(library.ProjectPlaces(k.Root))
-	if strings.Contains(command, "skills") {
+	if everySkill || strings.Contains(command, "skills") {
 		all = k.AllSkills()
 	}
-	picksAmongAll := !slices.ContainsFunc(all, inSkills)
+	picksAmongAll := everySkill || !slices.ContainsFunc(all, inSkills)
 	for _, found := range all {
 		if !named(found) && !picksAmongAll && found.Scope != library.Project {
 			continue

@@ -7,6 +7,7 @@ package kit
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
@@ -75,7 +76,7 @@ func New(options Options) *Kit {
 	k.runner = NewRunner(k.Settings, k.Root, func() bool { return k.Gate.Policy().Mode == permission.Bypass }, k.Notify)
 	k.Gate.Change(func(p *permission.Policy) {
 		p.Confined, p.LacksSandbox, p.RootInside = k.runner.confines, k.lacksSandbox, k.runner.Path(k.Root)
-		p.Uncommitted = func() ([]string, error) { return k.runner.Git().Uncommitted(context.Background()) }
+		p.AskGit = k.askGit
 	})
 
 	shellOptions := shell.Options{Runner: k.runner, Root: k.Root, SpillDir: k.runner.spillDir()}
@@ -88,6 +89,15 @@ func New(options Options) *Kit {
 	k.shell = shell.New(shellOptions)
 	k.NewChat()
 	return k
+}
+
+// askGit is for the gate, which assumes the worst if a long history takes too long to list.
+func (k *Kit) askGit(dir string, args []string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	repository := k.runner.Git()
+	repository.Dir = dir
+	return repository.Output(ctx, args...)
 }
 
 // lacksSandbox reports whether the kind auto has found none. Only the kind none is a choice to go without.

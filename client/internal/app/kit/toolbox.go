@@ -18,11 +18,12 @@ func builtinNames() []string { return tool.BuiltinNames() }
 
 // Toolbox is the tools of one task. It implements agent.Toolbox.
 type Toolbox struct {
-	builtin []tool.Tool
-	skills  *skills.Set
-	addons  *addon.Set
-	servers *mcp.Set
-	host    *sandbox.Host
+	builtin      []tool.Tool
+	skills       *skills.Set
+	addons       *addon.Set
+	servers      *mcp.Set
+	host         *sandbox.Host
+	maskKeyLines func(context.Context, string) string
 }
 
 // Toolbox returns the tools as they are now.
@@ -50,7 +51,7 @@ func (k *Kit) Toolbox(ctx context.Context) (*Toolbox, error) {
 }
 
 func (k *Kit) toolbox(offered *skills.Set, own []tool.Tool) *Toolbox {
-	box := &Toolbox{skills: offered, addons: k.Addons(), servers: k.Servers(), host: k.runner.Host}
+	box := &Toolbox{skills: offered, addons: k.Addons(), servers: k.Servers(), host: k.runner.Host, maskKeyLines: k.MaskKeyLines}
 	box.builtin = box.addons.Replace(slices.Concat(own, k.shell.Tools(), []tool.Tool{box.skills.Tool(), loader.Tool(box.onDemand), plan.Tool()}))
 	for i, t := range box.builtin {
 		box.builtin[i] = k.clearingBytecode(t)
@@ -82,7 +83,7 @@ func (b *Toolbox) Find(_ context.Context, name string) (tool.Tool, bool) {
 	if !found {
 		return t, false
 	}
-	return b.addons.Hooked(namingWithheld(t, b.host.ExplainWithheld)), true
+	return b.addons.Hooked(withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskKeyLines)), true
 }
 
 func named(tools []tool.Tool, name string) (tool.Tool, bool) {

@@ -22,9 +22,7 @@ func namingWithheld(t tool.Tool, explain func(command, output string) string) to
 		action.Run = func(ctx context.Context) (tool.Result, error) {
 			result, err := run(ctx)
 			if err != nil {
-				if note := explain("", err.Error()); note != "" {
-					err = fmt.Errorf("%w\n[%s]", err, note)
-				}
+				err = explained(err, explain)
 			} else if result.IsError {
 				if note := explain("", result.Text); note != "" {
 					result.Text += "\n[" + note + "]"
@@ -39,4 +37,14 @@ func namingWithheld(t tool.Tool, explain func(command, output string) string) to
 
 func runsForeignCode(need tool.Need) bool {
 	return need.Access == tool.Code || need.Access == tool.Addon || need.Access == tool.MCP
+}
+
+// NameWithheld adds to a program's failure which withheld variables it may have lacked.
+func (k *Kit) NameWithheld(err error) error { return explained(err, k.runner.Host.ExplainWithheld) }
+
+func explained(err error, explain func(command, output string) string) error {
+	if note := explain("", err.Error()); note != "" {
+		return fmt.Errorf("%w\n[%s]", err, note)
+	}
+	return err
 }

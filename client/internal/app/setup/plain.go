@@ -124,7 +124,9 @@ func plainMembers(object gjson.Result, parent ...string) (members []member) {
 func isPlainSecret(name, value string) bool {
 	standsForOne := secret.IsRef(value) || strings.Contains(value, "${")
 	isPath := strings.HasPrefix(value, "~/") || filepath.IsAbs(value) && isThere(value)
-	return !standsForOne && !isPath && value != "none" && proc.LooksSecret(name, value)
+	// Such as "none", or the key of a project in a tracker.
+	isShort := len(value) < 6
+	return !standsForOne && !isPath && !isShort && proc.LooksSecret(name, value)
 }
 
 // holdsSecret finds a well-known kind of token, and a URL with a password or a key.

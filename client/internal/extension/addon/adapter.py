@@ -70,6 +70,9 @@ class Api:
                 result = self._finish(hook(App(log), json.loads(args[0])))
                 if event == "before_tool_call" and isinstance(result, str):
                     return result or "it gave no reason"
+                # True or {"block": True} may have been meant as a veto.
+                if event == "before_tool_call" and result:
+                    raise TypeError("a hook returns a string to veto the call, or None")
             return ""
 
         COMMANDS[f"hook:{event}"] = {"handler": handler}

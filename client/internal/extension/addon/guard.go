@@ -14,13 +14,13 @@ import (
 // maxFaultLength keeps what a dying add-on printed from filling a question.
 const maxFaultLength = 600
 
-// check puts a call before the before_tool_call hooks, and returns the first veto. Each hook that
+// Check puts a call before the before_tool_call hooks, and returns the first veto. Each hook that
 // gives no verdict adds a need, which makes the gate ask: a broken guard lets nothing pass.
-func (s *Set) check(ctx context.Context, call any) (unchecked []tool.Need, veto error) {
+func (s *Set) Check(ctx context.Context, name string, arguments any) (unchecked []tool.Need, veto error) {
 	for _, fault := range s.lost {
 		unchecked = append(unchecked, tool.Need{Access: tool.Unchecked, Target: fault})
 	}
-	encoded, _ := json.Marshal(call)
+	encoded, _ := json.Marshal(map[string]any{"name": name, "arguments": arguments})
 	for _, r := range s.enabled {
 		reason, err := s.runHook(ctx, r, beforeCall, string(encoded))
 		if err != nil {
@@ -49,6 +49,9 @@ func (s *Set) hasNoGuard(a Addon) bool {
 // describeFault completes "it ...", about a call that the add-on's hook has not judged.
 func (a Addon) describeFault(err error) string {
 	fault := skill.Shorten(strings.TrimPrefix(err.Error(), "add-on "+a.Name+": "), maxFaultLength)
+	if a.gone {
+		return fmt.Sprintf("was not checked by the add-on %s (%s)", a.Name, a.Problem)
+	}
 	return fmt.Sprintf("was not checked by the add-on %s "+
 		"(%s; mend %s and /reload, or run `agent-code addons disable %[1]s`)", a.Name, fault, a.Path)
 }

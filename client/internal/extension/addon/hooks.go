@@ -124,7 +124,7 @@ func (s *Set) Hooked(t tool.Tool) tool.Tool {
 			s.Tell(ctx, afterCall, call)
 			return result, err
 		}
-		unchecked, err := s.check(ctx, call)
+		unchecked, err := s.Check(ctx, t.Name, arguments)
 		action.Needs = slices.Concat(action.Needs, unchecked)
 		return action, err
 	}

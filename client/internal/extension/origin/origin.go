@@ -15,6 +15,7 @@ package origin
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/extension/library"
@@ -50,6 +51,9 @@ func (o Origin) String() string {
 	case "bundled":
 		return "the bundled " + rest
 	case "folder":
+		if !filepath.IsAbs(rest) {
+			return "the unsigned skill " + rest + " of the data folder"
+		}
 		return "the skill in the folder " + rest
 	case "damaged":
 		return rest + ", whose receipt is damaged"

@@ -83,17 +83,6 @@ func (r Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
 	return output, nil
 }
 
-// Uncommitted lists the tracked files that differ from the last commit or from the index, from the repository's top.
-func (r Repo) Uncommitted(ctx context.Context) (paths []string, err error) {
-	output, err := r.Output(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-	for entry := range strings.SplitSeq(string(output), "\x00") {
-		if len(entry) > len("XY ") {
-			paths = append(paths, entry[len("XY "):])
-		}
-	}
-	return paths, err
-}
-
 // Status is the branch and the first changed files, as `git status --short` gives them.
 // It is empty outside a repository, and when git is missing or slow.
 func (r Repo) Status(ctx context.Context) string {

@@ -12,7 +12,7 @@ import (
 func Environ(alsoSecret ...string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return isAgentsOwn(strings.ToUpper(name)) || hasName(alsoSecret, name)
+		return IsAgentsOwn(name) || hasName(alsoSecret, name)
 	})
 }
 
@@ -24,7 +24,7 @@ func Divide(alsoSecret, allowed []string) (passed, withheld []string) {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
-		secret := isAgentsOwn(upper) || hasName(alsoSecret, name) || LooksSecret(name, value)
+		secret := IsAgentsOwn(name) || hasName(alsoSecret, name) || LooksSecret(name, value)
 		if !secret || hasName(allowed, name) {
 			passed = append(passed, entry)
 			continue
@@ -45,7 +45,9 @@ func hasName(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-func isAgentsOwn(name string) bool {
+// IsAgentsOwn reports whether a variable is one of ours, or is named like a provider's key.
+func IsAgentsOwn(name string) bool {
+	name = strings.ToUpper(name)
 	switch name {
 	case "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_KEY",
 		"CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_ADMIN_KEY", "OPENAI_KEY":

@@ -16,10 +16,10 @@ func LooksSecret(name, value string) bool {
 	return hasSecretName(strings.ToUpper(name), value) || hasPassword || scan.Mask(value) != value
 }
 
-// passwordPattern finds the password in a URL, in the connection strings of MySQL, Oracle, ODBC,
+// passwordPattern finds the password or the token in a URL, in the connection strings of MySQL, Oracle, ODBC,
 // PostgreSQL and Azure, in a Java option, and in a list of HTTP headers.
 var passwordPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)://[^/\s:@]*:([^\s@/]+|[^\s@\d][^\s@]*)@|` +
+	return regexp.MustCompile(`(?i)://[^/\s:]*:([^\s@/]+|[^\s@\d][^\s@]*)@|https?://[\w-]{20,}@|` +
 		`^[\w.-]+:[^\s@/]+@(tcp\(|unix\(|/|[\w.-]+:\d{1,5}(/|$))|` +
 		`:thin:\w+/\S+@|authorization[=:]\s*\S|` +
 		`(password|;\s*pwd|accountkey|accesskey|[?&](sig|token|secret)|api[-_]?key|access_token)=[^\s;&]`)
@@ -50,7 +50,9 @@ func hasSecretName(name, value string) bool {
 		return true
 	case isAmong(name, "GPG_KEY CACHE_KEY STARSHIP_SESSION_KEY") || strings.HasPrefix(name, "GIT_CONFIG_KEY_"):
 		return false
-	case describesSecret(words[len(words)-1]):
+	case describesSecret(words[len(words)-1]), strings.HasSuffix(name, "_KEY_ID"):
+		return false
+	case strings.HasSuffix(name, "TOKEN_URL") || strings.HasSuffix(name, "VAULT_URL"):
 		return false
 	}
 	last := words[len(words)-1]
@@ -62,15 +64,17 @@ func hasSecretName(name, value string) bool {
 }
 
 func isSecretWord(word string) bool {
-	endings := "PASSWORD PASSWD PASSPHRASE TOKEN SECRET APIKEY ACCESSKEY SECRETKEY PRIVATEKEY AUTHKEY"
-	return isAmong(word, "PASS PW SSHPASS DBPASS PAT SECRETS CREDENTIAL CREDENTIALS CREDS WEBHOOK") ||
-		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(word, ending) })
+	endings := "PASSWORD PASSWD PASSPHRASE PASS PWD TOKEN SECRET KEY"
+	// KEY and PWD by themselves depend on the other words.
+	ordinary := isAmong(word, "KEY PWD OLDPWD ASKPASS BYPASS COMPASS HOTKEY MONKEY TURKEY BINDKEY PUBKEY PUBLICKEY")
+	return isAmong(word, "PW PAT JWT SECRETS CREDENTIAL CREDENTIALS CREDS WEBHOOK") ||
+		!ordinary && slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
 // describesSecret reports whether a name that ends in word says where a secret is or how it is used.
 func describesSecret(word string) bool {
 	return isAmong(word, `FILE PATH DIR HOME SOCK ENDPOINT COMMAND CMD HELPER PROVIDER BACKEND STORE NAME TYPE
-		TIMEOUT TTL LIMIT LENGTH SIZE COUNT PREFIX MODE`)
+		TIMEOUT TTL LIMIT LENGTH SIZE COUNT PREFIX MODE RATE`)
 }
 
 // qualifiesOrdinaryKey knows the keys of tables and keyboards, and public ones.

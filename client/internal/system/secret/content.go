@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -60,6 +62,21 @@ func Holds(path string, content io.Reader) bool {
 	what, _ := scan.FindSecret(in)
 	return what != ""
 }
+
+// HasOnlyOptions reports whether a file is an .npmrc with no login, or an .envrc that sets no variable.
+// Many projects have one of those in git.
+func HasOnlyOptions(path string) bool {
+	signs := map[string][]string{".npmrc": {"auth", "password", "key", "token"}, ".envrc": {"="}}[filepath.Base(path)]
+	if info, err := os.Stat(path); signs == nil || err != nil || !info.Mode().IsRegular() || info.Size() > headSize {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	text := strings.ToLower(string(content))
+	hasLogin := strings.ContainsRune(text, 0) || loginInURL.MatchString(text)
+	return err == nil && !hasLogin && !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
+var loginInURL = regexp.MustCompile(`://[^/\s]*@`)
 
 // isPublic reports whether a file that is named like a key has only certificates and public keys.
 // What cannot be recognised, such as DER or Rails's master.key, is not public.

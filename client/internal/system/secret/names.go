@@ -118,3 +118,10 @@ func withoutLastCopyWord(name string) string {
 	}
 	return name
 }
+
+// IsSourceCode reports whether a file is a program's source, and not named like a secret.
+func IsSourceCode(path string) bool {
+	extensions := strings.Fields(`.go .py .js .jsx .mjs .cjs .ts .tsx .vue .svelte .html .rs .java .kt .scala .rb .php .cs .swift .dart
+		.c .h .cc .cpp .hpp .ex .exs`)
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !MayBeSecretFile(path)
+}

@@ -27,6 +27,12 @@ type Entry struct {
 	parent *os.Root
 }
 
+// IsDependencies reports whether the entry is an ignored folder of other people's packages. Those are
+// full of test certificates, and hold none of the person's secrets.
+func (e Entry) IsDependencies() bool {
+	return e.Ignored && e.IsDir() && slices.Contains([]string{"node_modules", ".venv", "venv", "vendor", "target"}, e.Name())
+}
+
 // Open opens the entry for reading. It works only during the visit.
 func (e Entry) Open() (*os.File, error) {
 	// Without O_NONBLOCK, a named pipe put in the file's place would wait for a writer.

@@ -23,12 +23,24 @@ type grammar struct {
 type arguments struct {
 	flags                   []string
 	operands, values, files []word
+	// valueFlags has the flag of each of values.
+	valueFlags []string
 	// understood is false if there is, or could come to be, a flag that the grammar does not accept.
 	understood bool
 }
 
 func (p arguments) has(list string) bool {
 	return slices.ContainsFunc(p.flags, func(flag string) bool { return listed(flag, list) })
+}
+
+// valuesOf returns the values that the listed flags were given.
+func (p arguments) valuesOf(list string) (values []word) {
+	for i, flag := range p.valueFlags {
+		if listed(flag, list) {
+			values = append(values, p.values[i])
+		}
+	}
+	return values
 }
 
 func listed(flag, list string) bool {
@@ -99,7 +111,7 @@ func (g grammar) parseFlag(p *arguments, w word, rest []word) []word {
 		if listed(flag, g.files) || value.glob && !attached {
 			p.files = append(p.files, value) // All but the first match of a pattern become operands.
 		} else {
-			p.values = append(p.values, value)
+			p.values, p.valueFlags = append(p.values, value), append(p.valueFlags, flag)
 		}
 		break
 	}

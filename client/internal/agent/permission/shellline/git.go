@@ -14,18 +14,19 @@ func git(args []word) usage {
 	if len(p.operands) == 0 {
 		return usage{readOnly: understood && p.has("--version")}
 	}
-	name := p.operands[0].text
-	rest, excluded := withoutExclusions(name, p.operands[1:])
+	name, rest := p.operands[0].text, p.operands[1:]
 	u := gitCommand(name, rest)
 	u.readOnly = u.readOnly && understood && p.operands[0].fixed()
 	u.notPaths = slices.Concat(u.notPaths, p.values)
 	if printsDiff(name, rest) {
-		u.diff = &Diff{OfUncommitted: name == "diff" && namesNoRevision(rest)}
-		// A pathspec that starts with a colon may exclude, and so narrow nothing down.
-		widens := func(w word) bool { return strings.HasPrefix(w.text, ":") || oneOf(w.text, "--full-diff --follow") }
-		if !slices.ContainsFunc(rest, widens) && name != "status" {
-			u.pathspecs, u.diff.Excluded = u.paths, excluded
-		}
+		u.diff = &Diff{NamesQuery: namesQuery(name, rest)}
+	}
+	// "log -L" prints lines, and the others may be given a file's content to print.
+	printsLines := slices.ContainsFunc(rest, func(w word) bool { return w.dynamic || strings.HasPrefix(w.text, "-L") })
+	u.blind = u.diff == nil && !printsLines && oneOf(name, "status log diff ls-files ls-tree check-ignore shortlog rev-list")
+	if name == "ls-files" {
+		others := slices.ContainsFunc(rest, func(w word) bool { return !oneOf(w.text, "-z -c --cached --") && strings.HasPrefix(w.text, "-") })
+		u.lists, u.filter = true, Filter{SkipsIgnored: !others}
 	}
 	if len(p.files) == 1 && p.has("-C") {
 		u.folder, u.notPaths = &p.files[0], append(u.notPaths, p.files[0])
@@ -52,10 +53,12 @@ func gitCommand(name string, args []word) usage {
 	case "blame":
 		return gitQuery(args, "-L", "-S --contents --ignore-revs-file")
 	case "grep":
-		return searcher(grammar{
+		u := searcher(grammar{
 			plain:  "-acEFGhHiIlLnoPqvwW --cached --untracked --name-only --line-number --ignore-case --count --heading --break --and --or --not",
 			valued: "-ABCem", files: "-f",
 		}.parse(args), true)
+		u.filter.SkipsIgnored = u.readOnly
+		return u
 	case "branch", "tag":
 		p := grammar{
 			plain: "-alrvin0123456789 --list --all --remotes --verbose --show-current --contains --no-contains --merged --no-merged " +
@@ -95,7 +98,11 @@ func gitQuery(args []word, valued, refused string) usage {
 		}
 	}
 	for _, w := range p.operands {
-		u.paths = append(u.paths, gitPath(w))
+		if leavesOut(w) {
+			u.notPaths = append(u.notPaths, w)
+		} else {
+			u.paths = append(u.paths, gitPath(w))
+		}
 	}
 	for _, w := range append(p.values, p.files...) {
 		if p.has("-L") && (w.dynamic || strings.Contains(w.text, ":")) {
@@ -103,6 +110,13 @@ func gitQuery(args []word, valued, refused string) usage {
 		}
 	}
 	return u
+}
+
+// leavesOut reports whether a word is a pathspec that excludes files.
+func leavesOut(w word) bool {
+	starts := func(prefix string) bool { return strings.HasPrefix(w.text, prefix) }
+	// With a second colon it could be a file in a commit that is found by its message.
+	return w.fixed() && strings.Count(w.text, ":") == 1 && slices.ContainsFunc([]string{":/!", ":!", ":^", ":(exclude)"}, starts)
 }
 
 // gitPath reads the path in REVISION:PATH and :(MAGIC)PATH. Git expands wildcards itself.

@@ -5,15 +5,13 @@ import (
 	"strings"
 )
 
-// ExclusionPrefix starts the pathspec that leaves a file out, by its path from the repository's top.
-const ExclusionPrefix = ":/!"
-
 // Diff is git's printing of the content of files that the command need not name.
 type Diff struct {
-	// OfUncommitted says that it shows only changes since the last commit.
-	OfUncommitted bool
-	// Excluded has the files that it leaves out with ExclusionPrefix.
-	Excluded []string
+	// NamesQuery has git's arguments for listing those files instead, each followed by a NUL.
+	// It is nil where that cannot be asked.
+	NamesQuery []string
+	// In has the folders in which git could run.
+	In []string
 }
 
 // printsDiff reports whether a git command prints the lines that changed.
@@ -33,35 +31,30 @@ func printsDiff(name string, args []word) bool {
 		return patch
 	case "status":
 		return has("-v -vv --verbose")
+	case "format-patch":
+		return has("--stdout")
 	}
 	return false
 }
 
-// withoutExclusions takes out the pathspecs that leave a file out. Only after "--" can they be nothing else.
-func withoutExclusions(name string, args []word) (rest []word, excluded []string) {
-	dashes := slices.IndexFunc(args, func(w word) bool { return w.text == "--" })
-	if dashes < 0 || !oneOf(name, "diff show log") {
-		return args, nil
+// namesQuery is for a read-only command that prints a diff.
+func namesQuery(name string, args []word) []string {
+	query := []string{name}
+	switch {
+	case name == "status":
+		query, args = []string{"diff", "HEAD"}, nil
+	case name == "stash" && len(args) > 0 && args[0].text == "show":
+		query, args = []string{"stash", "show"}, args[1:]
+	case !oneOf(name, "diff show log diff-tree"):
+		return nil
 	}
-	for i, w := range args {
-		if path, excludes := strings.CutPrefix(w.text, ExclusionPrefix); excludes && i > dashes && w.fixed() {
-			excluded = append(excluded, path)
-		} else {
-			rest = append(rest, w)
-		}
-	}
-	return rest, excluded
-}
-
-// namesNoRevision reports whether a diff's arguments, up to its paths, are only flags, "." and HEAD.
-func namesNoRevision(args []word) bool {
+	// Git takes the last word on each of these, and no flag after a path.
+	flags := []string{"--name-only", "-z", "--no-renames", "--no-relative", "--no-color"}
 	for _, w := range args {
-		if w.text == "--" {
-			break
+		if w.dynamic || w.home || oneOf(strings.Split(w.text, "=")[0], "--relative --graph --line-prefix") {
+			return nil
 		}
-		if !w.fixed() || !strings.HasPrefix(w.text, "-") && !oneOf(w.text, "HEAD .") {
-			return false
-		}
+		flags = append(flags, w.text)
 	}
-	return true
+	return append(query, flags...)
 }

@@ -15,6 +15,7 @@ func grep(args []word) usage {
 		inert:  true,
 	}.parse(args)
 	u := searcher(p, p.has("-rR --recursive --dereference-recursive") || !p.understood)
+	u.filter = grepFilter(p)
 	// It follows links, to wherever they lead.
 	u.dynamic = p.has("-R --dereference-recursive")
 	return u
@@ -31,10 +32,10 @@ func ripgrep(args []word) usage {
 		files: "-f --file --ignore-file",
 	}.parse(args)
 	if p.has("--files") {
-		return orHere(usage{readOnly: p.understood, paths: append(p.operands, p.files...)})
+		return orHere(usage{readOnly: p.understood, paths: append(p.operands, p.files...), lists: true, blind: true, filter: ripgrepFilter(p)})
 	}
 	u := searcher(p, true)
-	u.dynamic = p.has("-L --follow")
+	u.dynamic, u.filter = p.has("-L --follow"), ripgrepFilter(p)
 	return u
 }
 
@@ -75,6 +76,7 @@ func find(args []word) usage {
 		u.paths = append(u.paths, args[0])
 	}
 	u = orHere(u)
+	u.lists, u.filter = true, findFilter(args)
 	for i := 0; i < len(args); i++ {
 		switch text := args[i].text; {
 		case oneOf(text, plain):

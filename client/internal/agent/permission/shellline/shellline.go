@@ -8,6 +8,7 @@ package shellline
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -36,10 +37,14 @@ type Command struct {
 	Globs []string
 	// Searches has those of Reads whose files, if they are folders, are read recursively.
 	Searches []string
+	// Lists has those of Reads whose files, if they are folders, are named recursively.
+	Lists []string
+	// Filter narrows Searches and Lists down.
+	Filter Filter
+	// Blind says that the program prints nothing of what is in the files that it is given.
+	Blind bool
 	// Diff is set if git prints one.
 	Diff *Diff
-	// Pathspecs has the operands that may narrow such a diff down. Some may be revisions instead.
-	Pathspecs []string
 	// Dynamic says that the program, a path or a redirection's target is only known at run time.
 	Dynamic bool
 	// Destructive says why, if the command fits a known destructive pattern.
@@ -69,6 +74,12 @@ func Parse(line string) ([]Command, error) {
 		a.commands[i].ReadOnly = a.commands[i].ReadOnly && !a.suspect
 	}
 	return a.commands, nil
+}
+
+// OnlyReads reports whether every command of line is known to change nothing.
+func OnlyReads(line string) bool {
+	commands, err := Parse(line)
+	return err == nil && !slices.ContainsFunc(commands, func(c Command) bool { return !c.ReadOnly || len(c.Redirects) > 0 })
 }
 
 // analysis is the state of one Parse.

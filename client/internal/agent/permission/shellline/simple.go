@@ -44,6 +44,7 @@ func (a *analysis) run(c Command, k call, at folders) outcome {
 	}
 	u := usageOf(name, args, k.input)
 	c.ReadOnly = c.ReadOnly && u.readOnly && program.text == name && program.fixed()
+	c.Blind = c.ReadOnly && (u.blind || oneOf(name, blindPrograms))
 	c.Dynamic = c.Dynamic || u.dynamic || !program.fixed()
 	if c.Destructive == "" {
 		c.Destructive = destructive(name, args, at)
@@ -103,9 +104,17 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 	for _, w := range u.searches {
 		a.record(c, w, at, append(lists, &c.Searches)...)
 	}
-	c.Diff = u.diff
-	for _, w := range u.pathspecs {
-		a.record(c, w, at, &c.Pathspecs)
+	c.Filter, c.Diff = u.filter, u.diff
+	if u.lists {
+		for _, w := range orHere(u).paths {
+			a.record(c, w, at, &c.Lists)
+		}
+	}
+	if u.diff != nil {
+		a.record(c, literal("."), at, &c.Diff.In)
+		if !c.ReadOnly || at.lost {
+			c.Diff.NamesQuery = nil
+		}
 	}
 	if !u.readOnly && !u.complete {
 		for _, w := range likelyPaths(args, u.notPaths) {

@@ -19,10 +19,14 @@ type usage struct {
 	calls     []call
 	script    *word
 	elsewhere bool
-	// diff and pathspecs are as in Command.
-	diff      *Diff
-	pathspecs []word
+	// lists says that paths are the Lists of the Command. The rest is as there.
+	lists, blind bool
+	filter       Filter
+	diff         *Diff
 }
+
+// blindPrograms print at most a file's name, size, kind or hash.
+const blindPrograms = "ls du tree stat file wc realpath readlink df find md5sum sha1sum sha256sum sha512sum shasum cksum"
 
 // usageOf is the table of known programs. Those that can write or execute list the flags that
 // they may have, so that a flag nobody thought of is not read-only.

@@ -1,0 +1,63 @@
+package kit
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"io/fs"
+
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+	"github.com/agent-code/agent-code/shared/scan"
+)
+
+// largestKeyFile is the size up to which a file is searched for the key that a line belongs to.
+const largestKeyFile = 1 << 20
+
+// MaskKeyLines masks the lines of the workspace's private keys, which a search or a diff may print one by one.
+func (k *Kit) MaskKeyLines(ctx context.Context, text string) string {
+	return scan.MaskKeyLines(text, func(yield func(string) bool) {
+		// What was printed before a task was stopped is kept too. A file that cannot be read was not printed.
+		_ = workspace.WalkAll(context.WithoutCancel(ctx), k.Root, ".", func(entry workspace.Entry) error {
+			if entry.IsDependencies() {
+				return fs.SkipDir
+			}
+			if entry.Type().IsRegular() && !yield(smallFile(entry)) {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	})
+}
+
+// smallFile is empty for a large file.
+func smallFile(entry workspace.Entry) string {
+	if info, err := entry.Info(); err != nil || info.Size() > largestKeyFile {
+		return ""
+	}
+	file, err := entry.Open()
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, largestKeyFile))
+	return string(content)
+}
+
+// withMask passes the results of t through mask.
+func withMask(t tool.Tool, mask func(context.Context, string) string) tool.Tool {
+	prepare := t.Prepare
+	t.Prepare = func(ctx context.Context, arguments json.RawMessage) (tool.Action, error) {
+		action, err := prepare(ctx, arguments)
+		run := action.Run
+		action.Run = func(ctx context.Context) (tool.Result, error) {
+			result, err := run(ctx)
+			if !result.Verbatim {
+				result.Text = mask(ctx, result.Masked().Text)
+			}
+			return result, err
+		}
+		return action, err
+	}
+	return t
+}
