@@ -113,6 +113,10 @@ func TestAChangedNameNeverLandsOnAnotherSkill(t *testing.T) {
 	alice.Write("both/right/SKILL.md", "---\nname: DOC右\n---\nright")
 	alice.does("manage publish both", 0, "alice/doc@0.1.0", "alice/right@0.1.0")
 	alice.does("manage publish both/right both/left", 0, "0 published, 2 unchanged")
+
+	// Comparing with an earlier release is no download of it. A restart stores the counts.
+	registry.Restart()
+	alice.does("manage info --json alice/c-helper", 0, `"downloads": 0`)
 }
 
 func TestADryRunNamesEveryFileAndItsDigestHoldsThePublishToThem(t *testing.T) {

@@ -108,10 +108,20 @@ func Damaged(r trust.Release, why error) error {
 	return Unverified("%s failed verification: %v\nIt was not installed. The registry's copy is damaged or was changed; tell its operator.", r, why)
 }
 
+// Purpose is why a release is downloaded. The registry counts only installs.
+type Purpose string
+
+// The purposes, as a download's query has them.
+const (
+	ForInstall Purpose = ""
+	ForLook    Purpose = "?look=true"
+)
+
 // Download writes a release's archive, unverified, and returns its size. It stops one byte past the limit.
-func (c *Client) Download(ctx context.Context, r trust.Release, w io.Writer) (written int64, err error) {
+func (c *Client) Download(ctx context.Context, r trust.Release, why Purpose, w io.Writer) (written int64, err error) {
+	path := "/api/v1" + releasePath(r) + "/archive" + string(why)
 	err = c.read(ctx, r, func(c *Client) error {
-		return c.do(ctx, request{method: http.MethodGet, path: "/api/v1" + releasePath(r) + "/archive"}, func(body io.Reader, size int64) (err error) {
+		return c.do(ctx, request{method: http.MethodGet, path: path}, func(body io.Reader, size int64) (err error) {
 			written, err = io.Copy(w, progress.Reader(ctx, io.LimitReader(body, bundle.MaxArchiveSize+1), "Downloading "+r.String(), size))
 			return err
 		})

@@ -77,10 +77,10 @@ type Archive struct {
 	uncounted bool
 }
 
-// Download opens a release's archive and counts that.
-func (c *Catalog) Download(ctx context.Context, viewer Viewer, id ReleaseID) (Archive, error) {
+// Download opens a release's archive and counts that, unless it is only for a look.
+func (c *Catalog) Download(ctx context.Context, viewer Viewer, id ReleaseID, look bool) (Archive, error) {
 	archive, err := c.openArchive(ctx, viewer, id)
-	if err == nil && !archive.uncounted {
+	if err == nil && !archive.uncounted && !look {
 		c.downloads.add(skillID{id.Publisher, id.Name.Key()}, 1)
 	}
 	return archive, err

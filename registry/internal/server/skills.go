@@ -118,13 +118,14 @@ func (s *Server) withdraw(ctx context.Context, in *body[api.Withdrawals]) (*none
 	return nil, s.catalog.Withdraw(ctx, entries, in.Body.Reasons)
 }
 
-type releaseInput struct {
+// ReleaseInput is exported because huma reads an embedded struct only if it is.
+type ReleaseInput struct {
 	Publisher string `path:"publisher"`
 	Name      string `path:"name"`
 	Version   string `path:"version"`
 }
 
-func (in *releaseInput) id() (catalog.ReleaseID, error) {
+func (in *ReleaseInput) id() (catalog.ReleaseID, error) {
 	publisher, badPublisher := skill.ParsePublisher(in.Publisher)
 	name, badName := skill.ParseName(in.Name)
 	version, badVersion := skill.ParseVersion(in.Version)
@@ -134,7 +135,7 @@ func (in *releaseInput) id() (catalog.ReleaseID, error) {
 	return catalog.ReleaseID{Publisher: publisher, Name: name, Version: version}, nil
 }
 
-func (s *Server) release(ctx context.Context, in *releaseInput) (*body[api.Release], error) {
+func (s *Server) release(ctx context.Context, in *ReleaseInput) (*body[api.Release], error) {
 	id, err := in.id()
 	if err != nil {
 		return nil, err
@@ -148,7 +149,7 @@ type manifestOutput struct {
 	Body        []byte
 }
 
-func (s *Server) manifest(ctx context.Context, in *releaseInput) (*manifestOutput, error) {
+func (s *Server) manifest(ctx context.Context, in *ReleaseInput) (*manifestOutput, error) {
 	id, err := in.id()
 	if err != nil {
 		return nil, err
@@ -160,12 +161,17 @@ func (s *Server) manifest(ctx context.Context, in *releaseInput) (*manifestOutpu
 	return &manifestOutput{"text/plain; charset=utf-8", manifest}, err
 }
 
-func (s *Server) archive(ctx context.Context, in *releaseInput) (*huma.StreamResponse, error) {
+type archiveInput struct {
+	ReleaseInput
+	Look bool `query:"look" doc:"It is not for an install, and so does not count as a download."`
+}
+
+func (s *Server) archive(ctx context.Context, in *archiveInput) (*huma.StreamResponse, error) {
 	id, err := in.id()
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.catalog.Download(ctx, viewerOf(ctx), id)
+	content, err := s.catalog.Download(ctx, viewerOf(ctx), id, in.Look)
 	if err != nil {
 		return nil, err
 	}

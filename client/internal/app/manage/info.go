@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/shared/bundle"
 	"github.com/agent-code/agent-code/shared/scan"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -79,7 +80,7 @@ func (s *Store) fetch(ctx context.Context, release trust.Release) (files fs.FS, 
 	}
 	remove = func() { _ = os.RemoveAll(scratch) }
 	dir := filepath.Join(scratch, "skill")
-	if _, err := library.Fetch(ctx, s.Registry.Client, release, dir); err != nil {
+	if _, err := library.Fetch(ctx, s.Registry.Client, release, remote.ForLook, dir); err != nil {
 		remove()
 		return nil, nil, err
 	}

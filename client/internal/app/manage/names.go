@@ -34,7 +34,7 @@ func (plan *Plan) settleNames(ctx context.Context) {
 
 // checkExactName refuses a name that another skill was given when its own had to be changed.
 func (plan *Plan) checkExactName(ctx context.Context, p *Publication) error {
-	if p.info.NameChanged {
+	if p.info.NameChanged || plan.keepsDescription(ctx, p) {
 		return nil
 	}
 	// Files that the registry has lost must not keep their skill from being published again.
@@ -44,6 +44,16 @@ func (plan *Plan) checkExactName(ctx context.Context, p *Publication) error {
 	}
 	return fmt.Errorf("%s is the skill that is called %q\nGive this one another `name`. If it is that very skill, "+
 		"keep its description as it was for this one release.", p.Ref, skill.Shorten(published.WrittenName, 80))
+}
+
+// keepsDescription spares most new releases the download of the one before.
+func (plan *Plan) keepsDescription(ctx context.Context, p *Publication) bool {
+	releases := plan.namespace.Readable(p.info.Name)
+	if len(releases) == 0 || releases[len(releases)-1].Binds(p.manifest.Digest()) {
+		return true
+	}
+	described, err := plan.store.Registry.Release(ctx, releases[len(releases)-1])
+	return err == nil && described.Description == p.info.Description
 }
 
 // findName keeps a skill under the name that it was published with, and else gives it one that is free.

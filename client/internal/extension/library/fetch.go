@@ -15,7 +15,7 @@ import (
 
 // Fetch downloads a release into the new folder dir, checking every file against what was
 // signed. After an error, dir must be discarded.
-func Fetch(ctx context.Context, registry *remote.Client, release trust.Release, dir string) (bundle.Manifest, error) {
+func Fetch(ctx context.Context, registry *remote.Client, release trust.Release, why remote.Purpose, dir string) (bundle.Manifest, error) {
 	manifest, err := registry.Manifest(ctx, release)
 	if err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func Fetch(ctx context.Context, registry *remote.Client, release trust.Release, 
 	}
 	defer os.Remove(download.Name())
 	defer download.Close()
-	size, err := registry.Download(ctx, release, download)
+	size, err := registry.Download(ctx, release, why, download)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,9 @@ func (l *Library) Install(ctx context.Context, r Request) (Outcome, error) {
 	if err := l.watch(ctx, pin); err != nil {
 		return Outcome{}, err
 	}
-	return l.install(ctx, pin, r, func(dir string) (bundle.Manifest, error) { return Fetch(ctx, r.Registry, r.Release, dir) })
+	return l.install(ctx, pin, r, func(dir string) (bundle.Manifest, error) {
+		return Fetch(ctx, r.Registry, r.Release, remote.ForInstall, dir)
+	})
 }
 
 // InstallFolder puts a copy of files in place, unsigned. Of the request it takes the name and the options.
