@@ -39,3 +39,17 @@ func TestADiffAsksBeforeItPrintsAGuardedFile(t *testing.T) {
 	c.wantResults("git would print .envrc", "git would print .envrc", "+engine-strict=false", "engine-strict")
 	c.excludes(c.sent().Messages, "zanzibar")
 }
+
+func TestADiffAsksForTheSecretThatWasTakenOut(t *testing.T) {
+	c := newCoder(t)
+	c.Write(".npmrc", "//r.example/:_authToken=zanzibar\n")
+	c.git("init")
+	c.git("add", ".")
+	c.git("commit", "-m", "Start")
+	c.git("checkout", "-b", "other")
+	c.Write(".npmrc", "save-exact=true\n")
+	c.model.Append(modelCalls("$ git diff", "$ git stash && git show", "$ git diff nowhere", "$ git grep absent"), modelSays("done"))
+	c.auto("go").Want(t, 0)
+	c.wantResults("git would print .npmrc", "git could print .npmrc", "unknown revision", "exit status 1")
+	c.excludes(c.sent().Messages, "zanzibar")
+}

@@ -119,6 +119,13 @@ func TestAChangedNameNeverLandsOnAnotherSkill(t *testing.T) {
 	alice.does("manage info --json alice/c-helper", 0, `"downloads": 0`)
 }
 
+func TestAChangeOfVisibilityKeepsAPreReleaseOne(t *testing.T) {
+	alice := newColleague(t, openRegistry(t), "alice")
+	alice.Write("notes/SKILL.md", "Takes notes.")
+	alice.does("manage publish notes --version 2.0.0-beta.1 --private", 0)
+	alice.does("manage publish notes --public", 0, "alice/notes@2.0.0-beta.1.1")
+}
+
 func TestADryRunNamesEveryFileAndItsDigestHoldsThePublishToThem(t *testing.T) {
 	registry := openRegistry(t)
 	alice := newColleague(t, registry, "alice")

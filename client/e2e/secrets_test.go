@@ -71,11 +71,11 @@ func TestLinesOfAKeyAreMaskedWithoutItsFirst(t *testing.T) {
 	c.git("commit", "-m", "Start")
 	c.Write("chart/values.yaml", c.Read("chart/values.yaml")+"replicas: 2\n")
 	const masked = "[masked private key"
-	c.model.Append(modelCalls("$ grep -rnv -e - .", "$ git diff", "$ sed -n 3p tls_test.go", "$ git add tls_test.go", "$ wc -l chart/*"))
+	c.model.Append(modelCalls("$ grep -rnv -e - .", "$ git diff", "$ sed -n 3p tls_test.go | cut -c1-50", "$ git add tls_test.go", "$ wc -l chart/*"))
 	c.model.Append(modelSays("done"))
 	c.auto("go")
 	c.includes(c.wantResults(masked, masked, masked, "no output", "values.yaml")[0], certificate)
-	c.excludes(c.sent().Messages, randomLooking(2, 64), randomLooking(3, 64))
+	c.excludes(c.sent().Messages, randomLooking(2, 40), randomLooking(3, 40))
 }
 
 func TestSecretsInFilesAreGuardedByContent(t *testing.T) {

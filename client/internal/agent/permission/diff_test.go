@@ -3,6 +3,7 @@ package permission_test
 import (
 	"crypto/sha512"
 	"encoding/base64"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,12 +22,16 @@ func inRepository(t *testing.T) permission.Policy {
 	check(t, os.Remove(filepath.Join(p.Root, ".git", "config")))
 	setUp := exec.Command("sh", "-ec", `git init -q; git config user.name A; git config user.email a@example.com
 		echo .env >.gitignore; echo keys >>.gitignore; echo 1 >vault/plans.txt; git add vault src main.go; git commit -qm One
-		echo 2 >src/a.go; git commit -qam 'vault/plans.txt'; echo 3 >vault/plans.txt`)
+		echo 2 >src/a.go; git commit -qam 'vault/plans.txt'; echo 3 >vault/plans.txt; git stash -q; git stash apply -q`)
 	setUp.Dir = p.Root
 	check(t, setUp.Run())
 	p.Mode = permission.Auto
 	p.AskGit = func(dir string, args []string) ([]byte, error) {
-		return exec.Command("git", append([]string{"-C", dir}, args...)...).Output()
+		output, err := exec.Command("git", append([]string{"-C", dir}, args...)...).Output()
+		if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() == 1 {
+			return nil, nil
+		}
+		return output, err
 	}
 	return p
 }
@@ -46,12 +51,16 @@ func TestGitPrintsNoTrackedFileThatIsDenied(t *testing.T) {
 		"git diff", "git diff HEAD~1", "git -C src diff", "git diff .", "git diff -- ':!main.go'", "git show HEAD~1", "git diff -p --stat",
 		"git log -p", "git log --stat -U3 --oneline", "git stash show -p", "git status -v", "cd src && git diff | head",
 		"git log -p --full-diff -- src", "git log -p --graph", "git format-patch -2 --stdout", "git add -A && git diff --cached",
-		"make && git show", "git diff $REV", "git -C vault diff --relative",
+		"make && git show", "git diff $REV", "git -C vault diff --relative", "git log -L 1,1:vault/plans.txt", "git log -c", "git log -pU1", "git diff-index -p HEAD",
+		"git grep 3", "git grep 1 HEAD~1", "git grep 3 -- '*.txt'", "cd src && git show HEAD:vault/plans.txt", "git show :/One",
+		"git -C src cat-file -p HEAD:vault/plans.txt", "git diff --name-only | xargs cat", "git diff --check", "git grep -l 3 | xargs cat",
 	}
 	others := []string{
 		"git diff --stat", "git diff src main.go", "git diff HEAD -- src", "git show HEAD:main.go", "git show -s", "git log", "git status",
 		"git show HEAD~1 -- ':/!vault/plans.txt'", "cd src && git log -p -- ':/!vault/plans.txt' | head", "git show", "git log -p -1",
-		"git diff --cached", "git diff HEAD~1 HEAD && make",
+		"git diff --cached", "git diff HEAD~1 HEAD && make", "git diff --check src", "git diff --exit-code HEAD~1 HEAD",
+		"git diff $(git merge-base HEAD HEAD~1) -- src/", "git -c core.pager=cat diff -- src/a.go", "git log --graph -p -1",
+		"git diff --compact-summary", "make && git diff src/a.go", "git grep 2", "git grep 3 -- ':!vault'", "git diff --name-only",
 	}
 	wantVerdict(t, p, permission.Allowed, printing...)
 	p.Deny = denials(t, "read(plans.txt)")
@@ -65,15 +74,20 @@ func TestASearchIsJudgedByTheFilesThatItReads(t *testing.T) {
 	wantVerdict(t, p, permission.MustAsk,
 		"grep -r x .", "rg -uu x", "rg -g '.e*' x", "grep -r --include='*' x .", "grep -r --exclude=a --include='*.go' x .",
 		"find . -type f | xargs grep x", "find . -type f -o -name '*.go' | xargs cat", "find . ! -name '*.go' -exec cat {} +",
-		"git ls-files -oi --exclude-standard | xargs cat", "for f in .e*; do cat $f; done", "cat .env", "git add .env")
+		"git ls-files -oi --exclude-standard | xargs cat", "for f in .e*; do cat $f; done", "cat .env", "git add .env",
+		"find . -type f | xargs sed -n 1p", "find . -type f | xargs -I{} sh -c 'head {}'", "ls -A | xargs grep x", "grep -rl x . | xargs cat")
 	wantVerdict(t, p, permission.Allowed,
 		"rg x", "rg --hidden x", "rg -g '*.{go,md}' x", "git grep x", "grep -rn x --include=*.go .", "git ls-files | xargs grep x",
-		"find . -name '*.go' -o -name '*.md' | xargs grep x", "find . -type f | xargs wc -l", "ls -l .env", "git log --oneline -- .env")
+		"find . -name '*.go' -o -name '*.md' | xargs grep x", "find . -type f | xargs wc -l", "ls -l .env", "git log --oneline -- .env",
+		"grep -r x . --exclude=.env --exclude-dir=keys", "grep -r x --include='*.go' --exclude='a*' .", "grep -rl x .", "ls | xargs cat",
+		"find . -type f -not -name .env -not -name '*.pem' | xargs grep x", "rg -t py x")
 	p.Deny = denials(t, "read(plans.txt)")
 	wantVerdict(t, p, permission.Denied,
-		"rg x", "git grep x", "git ls-files | xargs grep x", "find . -name '*.txt' -exec grep x {} +", "for f in vault/*; do cat $f; done",
+		"rg x", "cd vault && for f in *; do cat \"$f\"; done", "for f in $(ls vault); do cat vault/$f; done", "grep -rl x .",
+		"git ls-files | xargs grep x", "find . -name '*.txt' -exec grep x {} +", "for f in vault/*; do cat $f; done",
 		"ls -l vault/plans.txt")
-	wantVerdict(t, p, permission.Allowed, "find . -name '*.go' -exec grep x {} +", "for f in src/*; do cat $f; done", "git ls-files")
+	wantVerdict(t, p, permission.Allowed, "find . -name '*.go' -exec grep x {} +", "for f in src/*; do cat $f; done", "git ls-files",
+		`ls -R; cat "$PWD/main.go"`, "git log -L 1,1:src/a.go", "rg x -g '!vault'", "git ls-files '*.go' | xargs grep x")
 }
 
 func TestASearchFollowsALinkThatAnEarlierCallMade(t *testing.T) {

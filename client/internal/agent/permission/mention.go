@@ -76,11 +76,11 @@ func (p Policy) Reveals(line string) bool {
 		for _, written := range command.Reads {
 			for _, abs := range p.expand(command, written) {
 				searches := slices.Contains(command.Searches, written)
-				if !command.Blind && !p.Showable(abs) || searches && p.search(abs, command.Filter).Verdict != Allowed {
+				if !command.Blind && !p.Showable(abs) || searches && p.searchBy(command, abs).Verdict != Allowed {
 					return true
 				}
 			}
 		}
 	}
-	return p.mentions(line, commands).and(p.diffs(commands)).and(p.handedOn(line, commands)).Verdict != Allowed
+	return p.mentions(line, commands).and(p.diffs(commands)).and(p.handedOn(commands)).Verdict != Allowed
 }

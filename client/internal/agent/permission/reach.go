@@ -62,7 +62,7 @@ func (p Policy) unconfined(line string) Decision {
 			return paths
 		}
 	}
-	if refusal := p.mentions(line, commands).and(p.diffs(commands)).and(p.handedOn(line, commands)); refusal.Verdict == Denied {
+	if refusal := p.mentions(line, commands).and(p.diffs(commands)).and(p.handedOn(commands)); refusal.Verdict == Denied {
 		return refusal
 	}
 	return p.elsewhere("unconfined", "runs a command outside the sandbox", line, false)

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ func (p Policy) search(dir string, filter shellline.Filter) Decision {
 	// A path that is no folder has been judged already.
 	_ = workspace.WalkAll(context.Background(), dir, ".", func(entry workspace.Entry) error {
 		abs := filepath.Join(dir, filepath.FromSlash(entry.Path))
-		skipped := skipsIgnored && entry.Ignored || filter.SkipsHidden && strings.HasPrefix(entry.Name(), ".")
+		skipped := skipsIgnored && entry.Ignored || !filter.Takes(entry.Name(), entry.IsDir())
 		switch visited++; {
 		case visited > maxSearched:
 			const reason = "searches more files than can be checked for secrets"
@@ -47,7 +46,7 @@ func (p Policy) search(dir string, filter shellline.Filter) Decision {
 			return fs.SkipAll
 		case entry.IsDir() && (skipped || entry.IsDependencies()):
 			return fs.SkipDir
-		case !entry.IsDir() && !skipped && filter.Takes(entry.Name()) && !passes(abs):
+		case !entry.IsDir() && !skipped && !passes(abs):
 			found := p.read(abs)
 			found.Reason += " (the grep tool leaves such files out)"
 			if found.Verdict > decision.Verdict {
@@ -69,33 +68,44 @@ func (p Policy) passesUnnamed(abs string) bool {
 	return p.Readable(abs) || !p.Denies(abs) && !p.isOwn(abs) && secret.HasOnlyOptions(abs)
 }
 
-var loopItems = regexp.MustCompile(`\bfor\s+\w+\s+in\s+([^;\n]+)`)
+// printsUnknownFiles reports whether a line prints files that are known only at run time.
+func printsUnknownFiles(commands []shellline.Command) bool {
+	return slices.ContainsFunc(commands, func(c shellline.Command) bool {
+		program, _, _ := strings.Cut(bareProgram(c.Text), " ")
+		return c.Dynamic && !c.Blind && (c.ReadOnly || slices.Contains([]string{"sed", "awk", "rg", "sh", "bash"}, program))
+	})
+}
 
-// handedOn judges the files that a line lists, if it also prints files that are known only at run
-// time, as in "git ls-files | xargs grep x" or "for f in notes/*; do cat $f; done".
-func (p Policy) handedOn(line string, commands []shellline.Command) Decision {
+// handedOn judges the files that such a line lists, as in "git ls-files | xargs grep x" or
+// "for f in notes/*; do cat $f; done".
+func (p Policy) handedOn(commands []shellline.Command) Decision {
 	var decision Decision
-	if !slices.ContainsFunc(commands, func(c shellline.Command) bool { return c.Dynamic && c.ReadOnly && !c.Blind }) {
+	if !printsUnknownFiles(commands) {
 		return decision
 	}
 	for _, command := range commands {
 		for _, written := range command.Lists {
 			for _, dir := range p.expand(command, written) {
-				if _, inside := workspace.Within(p.Root, dir); inside {
+				if _, inside := workspace.Within(p.Root, dir); inside && command.Feeds {
 					decision = decision.and(p.search(dir, command.Filter))
 				}
 			}
 		}
-	}
-	for _, loop := range loopItems.FindAllStringSubmatch(line, maxMentions) {
-		items := shellline.Command{Globs: strings.Fields(loop[1])}
-		for _, item := range items.Globs {
-			for _, abs := range p.expand(items, item) {
-				if !p.passesUnnamed(abs) {
+		for _, written := range command.Items {
+			for _, abs := range p.expand(command, written) {
+				if _, missing := os.Lstat(abs); missing == nil && !p.passesUnnamed(abs) {
 					decision = decision.and(p.read(abs))
 				}
 			}
 		}
 	}
 	return decision
+}
+
+// searchBy is search for a folder that a command names. One that prints no line meets only the deny rules.
+func (p Policy) searchBy(command shellline.Command, dir string) Decision {
+	if command.Blind {
+		p.Mode = Bypass
+	}
+	return p.search(dir, command.Filter)
 }

@@ -29,7 +29,7 @@ func (p Policy) shell(line string) Decision {
 	whole := exactText("shell", line)
 	var ofPaths []Decision
 	if decision.Verdict != Denied {
-		ofPaths = append(ofPaths, p.diffs(commands), p.handedOn(line, commands))
+		ofPaths = append(ofPaths, p.diffs(commands), p.handedOn(commands))
 	}
 	for _, command := range commands {
 		ofPaths = append(ofPaths, p.paths(command))
@@ -73,14 +73,14 @@ func (p Policy) paths(command shellline.Command) Decision {
 			searches := slices.Contains(command.Searches, written)
 			if p.fenced(written, abs) {
 				if searches {
-					decision = decision.and(p.searchFenced(abs, command.Filter))
+					decision = decision.and(p.searchFenced(command, abs))
 				}
 				continue
 			}
 			decision = decision.and(p.readBy(command, abs))
 			// A yes to the question must not open a denied file below.
 			if searches && (decision.Verdict == Allowed || decision.Verdict == MustAsk && p.deniesAnyRead()) {
-				decision = decision.and(p.search(abs, command.Filter))
+				decision = decision.and(p.searchBy(command, abs))
 			}
 		}
 	}
@@ -125,12 +125,12 @@ func (p Policy) fenced(written, abs string) bool {
 
 // searchFenced looks for secrets among what the sandbox shows of a folder outside the workspace.
 // A container has none of this machine's files but the workspace.
-func (p Policy) searchFenced(dir string, filter shellline.Filter) Decision {
+func (p Policy) searchFenced(command shellline.Command, dir string) Decision {
 	if !p.inContainer() {
-		return p.search(dir, filter)
+		return p.searchBy(command, dir)
 	}
 	if _, above := workspace.Within(dir, p.RootInside); above {
-		return p.search(p.Root, filter)
+		return p.searchBy(command, p.Root)
 	}
 	return Decision{}
 }

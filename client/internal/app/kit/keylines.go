@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -22,7 +23,7 @@ func (k *Kit) MaskKeyLines(ctx context.Context, text string) string {
 			if entry.IsDependencies() {
 				return fs.SkipDir
 			}
-			if entry.Type().IsRegular() && !yield(smallFile(entry)) {
+			if entry.Type().IsRegular() && !yield(k.withKeys(entry)) {
 				return fs.SkipAll
 			}
 			return nil
@@ -30,9 +31,16 @@ func (k *Kit) MaskKeyLines(ctx context.Context, text string) string {
 	})
 }
 
-// smallFile is empty for a large file.
-func smallFile(entry workspace.Entry) string {
-	if info, err := entry.Info(); err != nil || info.Size() > largestKeyFile {
+type fileVersion struct{ size, modified int64 }
+
+// withKeys returns a file's content if it may have a private key.
+func (k *Kit) withKeys(entry workspace.Entry) string {
+	info, err := entry.Info()
+	if err != nil || info.Size() > largestKeyFile {
+		return ""
+	}
+	version := fileVersion{info.Size(), info.ModTime().UnixNano()}
+	if known, _ := k.keyless.Load(entry.Path); known == version {
 		return ""
 	}
 	file, err := entry.Open()
@@ -40,8 +48,13 @@ func smallFile(entry workspace.Entry) string {
 		return ""
 	}
 	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, largestKeyFile))
-	return string(content)
+	content := make([]byte, info.Size())
+	size, _ := io.ReadFull(file, content) // It may have shrunk.
+	if !bytes.Contains(content, []byte("PRIVATE KEY")) {
+		k.keyless.Store(entry.Path, version)
+		return ""
+	}
+	return string(content[:size])
 }
 
 // withMask passes the results of t through mask.

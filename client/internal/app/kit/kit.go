@@ -55,6 +55,8 @@ type Kit struct {
 	bypassed bool
 	// began holds the skills that the person has started in this chat without a message.
 	began sync.Map
+	// keyless holds the version of each file of the workspace that was found to have no private key.
+	keyless sync.Map
 
 	// These are made at first use, and again after a reload.
 	hosts   *python.Hosts
@@ -97,7 +99,11 @@ func (k *Kit) askGit(dir string, args []string) ([]byte, error) {
 	defer cancel()
 	repository := k.runner.Git()
 	repository.Dir = dir
-	return repository.Output(ctx, args...)
+	output, err := repository.Output(ctx, args...)
+	if git.FoundNothing(err) {
+		return nil, nil
+	}
+	return output, err
 }
 
 // lacksSandbox reports whether the kind auto has found none. Only the kind none is a choice to go without.

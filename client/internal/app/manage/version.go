@@ -44,6 +44,8 @@ func (p *Publication) chooseVersion(options PublishOptions, namespace *trust.Nam
 	case at >= 0:
 		return fmt.Errorf("%s is already published with other content, and a version is never reused\nRaise the version in %s, or add --version %s.",
 			releases[at], skill.DocumentFile, newest.Version.NextPatch())
+	case p.Version == "" && newest.Binds(p.manifest.Digest()):
+		p.Version = freeAfter(newest.Version, releases)
 	case p.Version == "":
 		p.Version = newest.Version.NextPatch()
 	case p.Version.Compare(newest.Version) < 0 && newest.Withdrawal.Level == "" && !newest.Version.Prerelease():

@@ -35,6 +35,11 @@ func TestWhatIsIgnoredIsLeftOutUnlessItIsMeant(t *testing.T) {
 		"an allow-list":      {files{inRepository: "", ".gitignore": "*\n!*/\n!*.md", "s/a.csv": "", "s/d/b.md": ""}, "d/b.md", "a.csv"},
 		"an allowed folder":  {files{inRepository: "", ".gitignore": "s/\n!/s/", "s/s/a.csv": "", "s/b": ""}, "b", "s"},
 		"a link to excluded": {files{"s/.skillignore": "./d/", "s/d/a": "", "s/b": "-> d/a", "s/c": "-> d"}, ".skillignore", "b c d"},
+		"below a link":       {files{"s/.skillignore": "d/a", "s/d/a": "", "s/d/b": "", "s/l": "-> d"}, ".skillignore d/b l/b", "d/a l/a"},
+		"an outer allow-list": {
+			files{inRepository: "", ".gitignore": "a.json", ".skillignore": "*\n!*/\n!*.json", "s/a.json": "", "s/b.json": "", "s/c": ""},
+			"b.json", "a.json c",
+		},
 		"above and below": {
 			files{inRepository: "", ".skillignore": "*.csv", "s/a.csv": "", "s/d/.skillignore": "b\n!c.csv", "s/d/b": "", "s/d/c.csv": "", "s/b": ""},
 			"b d/.skillignore d/c.csv", "a.csv d/b",

@@ -17,6 +17,8 @@ type ownRules []ownFile
 type ownFile struct {
 	dir      string
 	patterns workspace.Patterns
+	// outer marks a file above the skill, whose "!" lines put back only what they name.
+	outer bool
 }
 
 // ownRulesAbove returns those of the folders above dir, up to the top of its repository.
@@ -31,15 +33,35 @@ func ownRulesAbove(dir string) ownRules {
 // with adds the IgnoreFile of dir, if it has one.
 func (rules ownRules) with(dir string) ownRules {
 	if patterns := workspace.ReadPatterns(filepath.Join(dir, IgnoreFile)); patterns != nil {
-		return append(slices.Clip(rules), ownFile{dir, patterns})
+		return append(slices.Clip(rules), ownFile{dir: dir, patterns: patterns})
 	}
 	return rules
+}
+
+// aroundSkill marks the files as outer.
+func (rules ownRules) aroundSkill() ownRules {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		rules[i].outer = true
+	}
+	return rules
+}
+
+// ownRulesIn returns those that hold in a folder of the tree.
+func (t *Tree) ownRulesIn(dir string) ownRules {
+	if len(dir) <= len(t.root) {
+		return t.own.with(dir)
+	}
+	return t.ownRulesIn(filepath.Dir(dir)).with(dir)
 }
 
 // judge lets the nearest file that has a matching line decide.
 func (rules ownRules) judge(location string, isDir bool) workspace.Verdict {
 	for _, file := range slices.Backward(rules) {
-		if verdict := file.patterns.Judge(file.pathOf(location), isDir); verdict != workspace.Unmatched {
+		switch verdict := file.patterns.Judge(file.pathOf(location), isDir); {
+		case verdict == workspace.Included && file.outer:
+			return workspace.Unmatched
+		case verdict != workspace.Unmatched:
 			return verdict
 		}
 	}

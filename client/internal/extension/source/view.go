@@ -27,7 +27,7 @@ type view struct {
 
 func newView(t *Tree, dir string, ignores workspace.Ignores, own ownRules) (*view, error) {
 	v := &view{FS: os.DirFS(dir), tree: t, dir: dir, entries: map[string][]fs.DirEntry{}}
-	return v, v.addFolder(folder{name: ".", dir: dir, ignores: ignores, own: own})
+	return v, v.addFolder(folder{name: ".", dir: dir, ignores: ignores, own: own.aroundSkill()})
 }
 
 // ReadDir implements fs.ReadDirFS.
@@ -76,9 +76,12 @@ func (v *view) addEntry(f folder, entry fs.DirEntry) (added bool, err error) {
 	name, location := path.Join(f.name, entry.Name()), filepath.Join(f.dir, entry.Name())
 	info, err := os.Stat(location)
 	isDir := err == nil && info.IsDir()
-	// Lines are about the paths that the release would have, wherever links lead.
 	inSkill := filepath.Join(v.dir, name)
 	verdict := f.own.judge(inSkill, isDir)
+	// Below a link, a line about where the file really is holds too.
+	if location != inSkill && verdict != workspace.Named && v.tree.ownRulesIn(f.dir).judge(location, isDir) == workspace.Excluded {
+		verdict = workspace.Excluded
+	}
 	wanted := v.wants(f, entry.Name(), isDir, verdict)
 	reached := wanted || isDir && f.own.includeBelow(inSkill)
 	if !reached || v.tree.forbids(location) {

@@ -26,6 +26,22 @@ const (
 // ErrNoRepository is returned for a folder that is in none.
 var ErrNoRepository = errors.New("the workspace is not in a git repository")
 
+// ExitError is git's ending with a status other than 0.
+type ExitError struct {
+	Status    int
+	Complaint string
+}
+
+func (e ExitError) Error() string { return fmt.Sprintf("exit status %d: %s", e.Status, e.Complaint) }
+
+// FoundNothing reports whether an error of git's only says that nothing matches, or that a revision is not there.
+func FoundNothing(err error) bool {
+	exit, exited := errors.AsType[ExitError](err)
+	says := func(words string) bool { return strings.Contains(exit.Complaint, words) }
+	noRevision := says("unknown revision") || says("bad revision") || says("does not have any commits")
+	return exited && (exit.Status == 1 && exit.Complaint == "" || noRevision)
+}
+
 // Repo is the repository around Dir, if there is one.
 type Repo struct {
 	Runner sandbox.Runner
@@ -75,7 +91,7 @@ func (r Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
 	status, waitErr := process.Wait()
 	stderr := bytes.TrimSpace(<-complaint)
 	if err = errors.Join(err, waitErr, ctx.Err()); err == nil && status != 0 {
-		err = fmt.Errorf("exit status %d: %s", status, stderr)
+		err = ExitError{status, string(stderr)}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("git %s: %w", args[0], err)

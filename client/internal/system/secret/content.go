@@ -66,14 +66,19 @@ func Holds(path string, content io.Reader) bool {
 // HasOnlyOptions reports whether a file is an .npmrc with no login, or an .envrc that sets no variable.
 // Many projects have one of those in git.
 func HasOnlyOptions(path string) bool {
-	signs := map[string][]string{".npmrc": {"auth", "password", "key", "token"}, ".envrc": {"="}}[filepath.Base(path)]
-	if info, err := os.Stat(path); signs == nil || err != nil || !info.Mode().IsRegular() || info.Size() > headSize {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > headSize {
 		return false
 	}
 	content, err := os.ReadFile(path)
-	text := strings.ToLower(string(content))
+	return err == nil && AreOnlyOptions(path, content)
+}
+
+// AreOnlyOptions is HasOnlyOptions for lines that the file has had.
+func AreOnlyOptions(path string, lines []byte) bool {
+	signs := map[string][]string{".npmrc": {"auth", "password", "key", "token"}, ".envrc": {"="}}[filepath.Base(path)]
+	text := strings.ToLower(string(lines))
 	hasLogin := strings.ContainsRune(text, 0) || loginInURL.MatchString(text)
-	return err == nil && !hasLogin && !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+	return signs != nil && !hasLogin && !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
 var loginInURL = regexp.MustCompile(`://[^/\s]*@`)

@@ -56,8 +56,10 @@ func (a *analysis) compound(command syntax.Command, at folders) outcome {
 	case *syntax.WhileClause:
 		return stay(a.loop(slices.Concat(c.Cond, c.Do), at))
 	case *syntax.ForClause:
-		a.loopHead(c, at)
-		return stay(a.loop(c.Do, at))
+		items := a.loopHead(c, at)
+		after := a.loop(c.Do, at)
+		a.recordItems(items, at)
+		return stay(after)
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			return a.list([]*syntax.Stmt{c.Stmt}, at)
@@ -79,6 +81,7 @@ func (a *analysis) compound(command syntax.Command, at folders) outcome {
 }
 
 func (a *analysis) binary(c *syntax.BinaryCmd, at folders) outcome {
+	first := len(a.commands)
 	left := a.statement(c.X, at)
 	switch c.Op {
 	case syntax.AndStmt:
@@ -88,8 +91,16 @@ func (a *analysis) binary(c *syntax.BinaryCmd, at folders) outcome {
 		right := a.statement(c.Y, left.failed)
 		return outcome{left.ok.or(right.ok), right.failed}
 	}
+	a.markFeeding(first)
 	a.statement(c.Y, at)
 	return stay(at)
+}
+
+// markFeeding notes that the output of the commands from that index on goes to others.
+func (a *analysis) markFeeding(first int) {
+	for i := first; i < len(a.commands) && a.spend(0); i++ {
+		a.commands[i].Feeds = true
+	}
 }
 
 func (a *analysis) conditional(c *syntax.IfClause, at folders) folders {
@@ -127,14 +138,27 @@ func (a *analysis) loop(body []*syntax.Stmt, at folders) folders {
 	return a.list(body, after.adrift()).either().adrift()
 }
 
-func (a *analysis) loopHead(c *syntax.ForClause, at folders) {
+func (a *analysis) loopHead(c *syntax.ForClause, at folders) (items []word) {
 	head, ok := c.Loop.(*syntax.WordIter)
 	if !ok {
 		a.substitutions(c.Loop, at)
-	} else if items := a.words(at, head.Items...); !anyUnsafe(items) && ownVariable(head.Name.Value) {
-		return
+	} else if items = a.words(at, head.Items...); !anyUnsafe(items) && ownVariable(head.Name.Value) {
+		return items
 	}
 	a.add(Command{Text: "for " + a.spelling(c.Loop)})
+	return items
+}
+
+// recordItems gives a loop's words to its last command. They need not be paths, so they make nothing Dynamic.
+func (a *analysis) recordItems(items []word, at folders) {
+	var head Command
+	for _, w := range items {
+		a.record(&head, w, at, &head.Items)
+	}
+	if len(a.commands) > 0 {
+		last := &a.commands[len(a.commands)-1]
+		last.Items, last.Globs = append(last.Items, head.Items...), append(last.Globs, head.Globs...)
+	}
 }
 
 // function reports the body where it is defined, though it may be called from any folder. The

@@ -18,15 +18,15 @@ func git(args []word) usage {
 	u := gitCommand(name, rest)
 	u.readOnly = u.readOnly && understood && p.operands[0].fixed()
 	u.notPaths = slices.Concat(u.notPaths, p.values)
-	if printsDiff(name, rest) {
-		u.diff = &Diff{NamesQuery: namesQuery(name, rest)}
-	}
-	// "log -L" prints lines, and the others may be given a file's content to print.
-	printsLines := slices.ContainsFunc(rest, func(w word) bool { return w.dynamic || strings.HasPrefix(w.text, "-L") })
-	u.blind = u.diff == nil && !printsLines && oneOf(name, "status log diff ls-files ls-tree check-ignore shortlog rev-list")
+	u.diff = diffOf(name, rest)
+	printsFiles := u.diff != nil && !u.diff.OnlyNames || slices.ContainsFunc(rest, func(w word) bool { return w.dynamic })
+	u.blind = !printsFiles && oneOf(name, "status log diff grep ls-files ls-tree check-ignore shortlog rev-list")
 	if name == "ls-files" {
-		others := slices.ContainsFunc(rest, func(w word) bool { return !oneOf(w.text, "-z -c --cached --") && strings.HasPrefix(w.text, "-") })
-		u.lists, u.filter = true, Filter{SkipsIgnored: !others}
+		listing := grammar{plain: "-zc --cached"}.parse(rest)
+		u.lists, u.filter = true, Filter{SkipsIgnored: listing.understood}
+		if !slices.ContainsFunc(listing.operands, func(w word) bool { return !strings.HasPrefix(w.text, "*.") }) {
+			u.filter.Names = nameGlobs(listing.operands)
+		}
 	}
 	if len(p.files) == 1 && p.has("-C") {
 		u.folder, u.notPaths = &p.files[0], append(u.notPaths, p.files[0])
@@ -57,7 +57,10 @@ func gitCommand(name string, args []word) usage {
 			plain:  "-acEFGhHiIlLnoPqvwW --cached --untracked --name-only --line-number --ignore-case --count --heading --break --and --or --not",
 			valued: "-ABCem", files: "-f",
 		}.parse(args), true)
-		u.filter.SkipsIgnored = u.readOnly
+		// Git is asked which files it would print, unless a flag may take it beyond the repository's.
+		if u.readOnly {
+			u.paths, u.searches = append(u.paths, slices.DeleteFunc(u.searches, leavesOut)...), nil
+		}
 		return u
 	case "branch", "tag":
 		p := grammar{

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// onlyCounts has the flags with which a search prints no line.
+const onlyCounts = "-clq --count --files-with-matches --files-without-match --quiet"
+
 func grep(args []word) usage {
 	p := grammar{
 		plain: "-abcEFGhHiIlLnoPqrRsTUvwxzZ0123456789 --recursive --dereference-recursive --color --colour --count --extended-regexp " +
@@ -15,7 +18,8 @@ func grep(args []word) usage {
 		inert:  true,
 	}.parse(args)
 	u := searcher(p, p.has("-rR --recursive --dereference-recursive") || !p.understood)
-	u.filter = grepFilter(p)
+	u.filter, u.blind = grepFilter(p), p.has(onlyCounts+" -L")
+	u.lists = u.blind
 	// It follows links, to wherever they lead.
 	u.dynamic = p.has("-R --dereference-recursive")
 	return u
@@ -36,6 +40,7 @@ func ripgrep(args []word) usage {
 	}
 	u := searcher(p, true)
 	u.dynamic, u.filter = p.has("-L --follow"), ripgrepFilter(p)
+	u.blind, u.lists = p.has(onlyCounts), p.has(onlyCounts)
 	return u
 }
 

@@ -39,11 +39,15 @@ type Command struct {
 	Searches []string
 	// Lists has those of Reads whose files, if they are folders, are named recursively.
 	Lists []string
+	// Feeds says that another command gets what it prints or finds: through a pipe, a substitution or -exec.
+	Feeds bool
+	// Items has the words, read as paths, of the for loops that end with this command.
+	Items []string
 	// Filter narrows Searches and Lists down.
 	Filter Filter
 	// Blind says that the program prints nothing of what is in the files that it is given.
 	Blind bool
-	// Diff is set if git prints one.
+	// Diff is set if git prints files from the repository.
 	Diff *Diff
 	// Dynamic says that the program, a path or a redirection's target is only known at run time.
 	Dynamic bool

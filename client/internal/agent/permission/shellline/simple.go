@@ -104,8 +104,9 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 	for _, w := range u.searches {
 		a.record(c, w, at, append(lists, &c.Searches)...)
 	}
-	c.Filter, c.Diff = u.filter, u.diff
+	c.Filter, c.Diff, c.Feeds = u.filter, u.diff, len(u.calls) > 0
 	if u.lists {
+		u.paths = slices.Concat(u.paths, u.searches)
 		for _, w := range orHere(u).paths {
 			a.record(c, w, at, &c.Lists)
 		}
@@ -114,6 +115,9 @@ func (a *analysis) recordUsage(c *Command, u usage, args []word, at folders) {
 		a.record(c, literal("."), at, &c.Diff.In)
 		if !c.ReadOnly || at.lost {
 			c.Diff.NamesQuery = nil
+		}
+		if at.lost {
+			c.Diff.PathsQuery = nil
 		}
 	}
 	if !u.readOnly && !u.complete {

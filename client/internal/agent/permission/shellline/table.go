@@ -50,7 +50,9 @@ func usageOf(name string, args []word, input *word) usage {
 	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
 		return reader(args, grammar{refused: "-c --check"})
 	case "ls":
-		return orHere(reader(args, grammar{}))
+		u := orHere(reader(args, grammar{}))
+		u.lists, u.filter = true, Filter{SkipsHidden: !hasFlag(args, "-a -A --all --almost-all"), Shallow: !hasFlag(args, "-R")}
+		return u
 	case "du":
 		return orHere(reader(args, grammar{valued: "-d --max-depth --exclude", files: "-X --exclude-from", refused: "--files0-from"}))
 	case "tree":

@@ -139,12 +139,18 @@ func (a *analysis) substitutions(node syntax.Node, at folders) {
 		case *syntax.CmdSubst:
 			// Inside backquotes, bash removes one level of backslashes before it parses.
 			a.suspect = a.suspect || node.Backquotes && strings.ContainsAny(a.spelling(node), `\#`) || node.TempFile || node.ReplyVar
-			a.list(node.Stmts, at)
+			a.captured(node.Stmts, at)
 		case *syntax.ProcSubst:
-			a.list(node.Stmts, at)
+			a.captured(node.Stmts, at)
 		default:
 			return true
 		}
 		return false
 	})
+}
+
+func (a *analysis) captured(statements []*syntax.Stmt, at folders) {
+	first := len(a.commands)
+	a.list(statements, at)
+	a.markFeeding(first)
 }
