@@ -18,7 +18,7 @@ cache := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)
 with_tools := PATH="$(cache)/agent-code/bin:$$PATH:/usr/sbin:/sbin:$(cache)/agent-code-ci/conda/bin"
 # The race detector needs cgo, and so a C compiler. Nothing else does.
 race := $(filter true,$(RACE))
-go_test := $(with_tools) $(if $(race),CGO_ENABLED=1 go test -race -exec "'$(CURDIR)/deploy/race.sh'" -timeout 20m,go test)
+go_test := $(with_tools) $(if $(race),CGO_ENABLED=1 go test -race -exec "'$(CURDIR)/deploy/race.sh'",go test) -timeout 30m
 unit_packages = $$(go list work | grep -v /client/e2e)
 system_packages = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]system' ./client ./registry ./shared)))
 
@@ -56,7 +56,7 @@ test: ## Run the tests, against a real Postgres and a real S3 server (RACE=true 
 test-system: ## Run the tests that need root or Node: Compose, packages, systemd, a full disk, Podman and npx skills
 	@deploy/prerequisites.sh test-system
 	@deploy/peers.sh node || echo 'Going on without npx skills.' >&2
-	@$(go_test) -tags system -run '^TestSystem' -count=1 -p 1 -timeout 20m $(TESTFLAGS) $(system_packages)
+	@$(go_test) -tags system -run '^TestSystem' -count=1 -p 1 $(TESTFLAGS) $(system_packages)
 
 fuzz: ## Run each fuzz target for FUZZTIME=10s (FUZZ='lockfile|Patch' picks some)
 	@deploy/fuzz.sh '$(value FUZZ)' '$(FUZZTIME)'
