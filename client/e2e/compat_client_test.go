@@ -84,8 +84,9 @@ func openClient(t *testing.T, path string) {
 	l.equal(rig.Query[int](registry, "SELECT count(*) FROM records")-before, was.Waiting)
 	// The copy of the log is used as it is, and not fetched again.
 	l.OK("manage", "outdated")
-	l.includes(registry.Log(), "/log/checkpoint")
-	l.excludes(registry.Log(), "/log/tile")
+	requests := registry.WholeLog()
+	l.includes(requests, "/log/checkpoint")
+	l.excludes(requests, "/log/tile")
 	l.OK("manage", "audit")
 	lock := l.Read("agent-code.lock")
 	rig.Check(t, os.RemoveAll(l.Path(".agents")))

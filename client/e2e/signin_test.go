@@ -60,7 +60,7 @@ func TestAPasswordIsTheSameHoweverItIsSavedAndIsKeptNowhere(t *testing.T) {
 	created := alice.Pipe(password, "login", "alice", "--create", "--password-stdin").Want(t, 0)
 	alice.Pipe("\ufeffcafe\u0301 au lait １２３\r\n", "login", "alice", "--password-stdin").Want(t, 0)
 
-	kept := registry.Dump() + registry.Log()
+	kept := registry.Dump() + registry.WholeLog()
 	for name := range rig.Files(t, alice.Home) {
 		kept += alice.Read(filepath.Join(alice.Home, name))
 	}

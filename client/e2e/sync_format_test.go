@@ -38,7 +38,7 @@ func TestSyncDumpOpensWithThePasswordAndNothingElse(t *testing.T) {
 
 	dump := registry.Dump()
 	events := readDump(t, dump, "alice", nextPassword)
-	plain, visible := fmt.Sprint(events), dump+registry.Log()
+	plain, visible := fmt.Sprint(events), dump+registry.WholeLog()
 	home.excludes(plain, "quokkadeleted", "scripted-key")
 	content := base64.StdEncoding.EncodeToString([]byte("narwhalcontent."))
 	for _, word := range []string{"zebrafolder", "walrusfile", content, "ocelotskill", "axolotlprompt", "pangolintitle", id} {

@@ -157,8 +157,15 @@ func serve(data, address string, env []string) (*Process, error) {
 	return p, p.await(func() bool { return strings.Contains(p.Stderr(), `"msg":"serving"`) })
 }
 
-// Log is what all its processes have logged, one JSON object a line.
+// Log is what all its processes have logged, one JSON object a line. It may lag behind their answers.
 func (r *Registry) Log() string { return r.earlierLog + r.Stderr() }
+
+// WholeLog is Log with every request that was answered so far. It restarts the registry to be sure of them.
+func (r *Registry) WholeLog() string {
+	r.t.Helper()
+	r.Restart()
+	return r.Log()
+}
 
 // LogKey is the key that the registry announced at its last start.
 func (r *Registry) LogKey() string { return gjson.Get(r.Stderr(), `..#(msg=="serving").log_key`).Str }
