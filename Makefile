@@ -18,7 +18,7 @@ cache := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)
 with_tools := PATH="$(cache)/agent-code/bin:$$PATH:/usr/sbin:/sbin:$(cache)/agent-code-ci/conda/bin"
 # The race detector needs cgo, and so a C compiler. Nothing else does.
 race := $(filter true,$(RACE))
-go_test := $(with_tools) $(if $(race),CGO_ENABLED=1 go test -race -exec "'$(CURDIR)/deploy/race.sh'",go test) -timeout 30m
+go_test := $(with_tools) $(if $(race),CGO_ENABLED=1 go test -race -exec "'$(CURDIR)/deploy/race.sh'",go test) -timeout 20m
 unit_packages = $$(go list work | grep -v /client/e2e)
 system_packages = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*[^!]system' ./client ./registry ./shared)))
 
