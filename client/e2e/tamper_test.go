@@ -239,14 +239,15 @@ func TestAChangedLogKeyIsRefusedUntilItIsForgotten(t *testing.T) {
 	seed := sha256.Sum256([]byte("agent-code log key 1\n" + secret))
 	s.Exec(`UPDATE log_head SET log_secret = $1, log_key = $2`, secret, trust.NewLogSigner(s.id(), ed25519.NewKeyFromSeed(seed[:])).Key().String())
 	s.rewriteLog(t, func(notes [][]byte) [][]byte { return notes })
-	earlier := s.WholeLog() // The restart also brings in the new key.
+	s.Restart()
 
 	s.wantRefusal(t, "its log key has changed", "agent-code registry forget "+s.URL)
 	s.alice.Run("manage", "publish", "2.0.0").Want(t, 3, "its log key has changed")
 	s.alice.Pipe(rig.Password, "login", "alice", "--password-stdin").Want(t, 3, "its log key has changed")
-	if strings.Contains(strings.TrimPrefix(s.WholeLog(), earlier), "/box") {
+	if strings.Contains(s.Stop().Stderr, "/box") {
 		t.Error("a login secret was sent to a registry with another key")
 	}
+	s.Restart()
 
 	s.bob.OK("registry", "forget", s.URL)
 	s.bob.OK("manage", "remove", "hello")
