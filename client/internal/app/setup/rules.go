@@ -74,10 +74,8 @@ func (s *Settings) checkNames(deny []string) error {
 // in each folder from root up to the top of its repository.
 func (s *Settings) claudeFiles(root string) []permission.ClaudeFile {
 	home := s.Paths.Home
-	own := []string{filepath.Join(home, ".claude")}
-	if dir := s.Env.Get("CLAUDE_CONFIG_DIR"); filepath.IsAbs(dir) {
-		own = append(own, dir)
-	}
+	// A deny rule holds wherever it was written, also in the folder that CLAUDE_CONFIG_DIR has replaced.
+	own := slices.Compact([]string{filepath.Join(home, ".claude"), s.Paths.Claude})
 	var files []permission.ClaudeFile
 	for _, dir := range own {
 		files = append(files, permission.ClaudeFile{Path: filepath.Join(dir, "settings.json"), Top: dir, Home: home})

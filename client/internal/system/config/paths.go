@@ -8,9 +8,11 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 )
 
-// Paths are the folders of this user's settings and data. Neither need exist yet.
+// Paths are the folders of this user's settings and data. None need exist yet.
 type Paths struct {
 	Home, Config, Data string
+	// Claude and Codex are where those two agents keep the person's own set-up and chats.
+	Claude, Codex string
 }
 
 // DefaultPaths reads the platform's variables.
@@ -29,12 +31,16 @@ func DefaultPaths(env environ.Env) (Paths, error) {
 		}
 		return filepath.Join(home, filepath.Join(fallback...))
 	}
-	if runtime.GOOS == "windows" {
-		return Paths{home,
-			filepath.Join(base("APPDATA", "AppData", "Roaming"), "agent-code"),
-			filepath.Join(base("LOCALAPPDATA", "AppData", "Local"), "AgentCode")}, nil
+	paths := Paths{
+		Home:   home,
+		Config: filepath.Join(base("XDG_CONFIG_HOME", ".config"), "agent-code"),
+		Data:   filepath.Join(base("XDG_DATA_HOME", ".local", "share"), "agent-code"),
+		Claude: base("CLAUDE_CONFIG_DIR", ".claude"),
+		Codex:  base("CODEX_HOME", ".codex"),
 	}
-	return Paths{home,
-		filepath.Join(base("XDG_CONFIG_HOME", ".config"), "agent-code"),
-		filepath.Join(base("XDG_DATA_HOME", ".local", "share"), "agent-code")}, nil
+	if runtime.GOOS == "windows" {
+		paths.Config = filepath.Join(base("APPDATA", "AppData", "Roaming"), "agent-code")
+		paths.Data = filepath.Join(base("LOCALAPPDATA", "AppData", "Local"), "AgentCode")
+	}
+	return paths, nil
 }
