@@ -26,10 +26,15 @@ const (
 	TextDelta      EventType = "text_delta"
 	ReasoningDelta EventType = "reasoning_delta"
 	Retrying       EventType = "retry"
-	// ToolStarted has the Call, and in Text what it acts on.
+	// WaitChanged has the Wait for the model's provider, or none once that is over.
+	WaitChanged EventType = "wait"
+	// ToolStarted has the Call, in Text what it acts on, and the Time.
 	ToolStarted EventType = "tool_started"
+	// ToolOutput has in Text the last lines that a running command has printed, which replace those of
+	// the one before. It has the Call's id, or no Call for a shell line of the person's.
+	ToolOutput EventType = "tool_output"
 	// ToolEnded ends a subagent's call, whose result is not stored. It has the Call's id, and if that
-	// has failed or was refused, a Code and the reason in Text.
+	// has failed or was refused, a Code and the reason in Text. That of an edit has its Diffs.
 	ToolEnded EventType = "tool_ended"
 	// Stored has an Entry, which is now part of the chat. No other event is kept.
 	Stored EventType = "stored"
@@ -59,19 +64,22 @@ type Event struct {
 	Code  Code   `json:"code,omitempty"`
 	Style string `json:"style,omitempty"`
 	// Parent is set on the events of a subagent, and is the id of the call that started it.
-	Parent string `json:"parent,omitempty"`
+	Parent string    `json:"parent,omitempty"`
+	Time   time.Time `json:"time,omitzero"`
 
-	Snapshot *Snapshot `json:"snapshot,omitempty"`
-	Status   *Status   `json:"status,omitempty"`
-	Commands []Command `json:"commands,omitempty"`
-	Request  *Request  `json:"request,omitempty"`
-	Result   *Result   `json:"result,omitempty"`
-	Retry    *Retry    `json:"retry,omitempty"`
-	Call     *Call     `json:"call,omitempty"`
-	Entry    *Entry    `json:"entry,omitempty"`
-	Question *Question `json:"question,omitempty"`
-	Progress *Progress `json:"progress,omitempty"`
-	Overview *Overview `json:"overview,omitempty"`
+	Snapshot *Snapshot  `json:"snapshot,omitempty"`
+	Status   *Status    `json:"status,omitempty"`
+	Commands []Command  `json:"commands,omitempty"`
+	Request  *Request   `json:"request,omitempty"`
+	Result   *Result    `json:"result,omitempty"`
+	Retry    *Retry     `json:"retry,omitempty"`
+	Wait     *Wait      `json:"wait,omitempty"`
+	Call     *Call      `json:"call,omitempty"`
+	Diffs    []FileDiff `json:"diffs,omitempty"`
+	Entry    *Entry     `json:"entry,omitempty"`
+	Question *Question  `json:"question,omitempty"`
+	Progress *Progress  `json:"progress,omitempty"`
+	Overview *Overview  `json:"overview,omitempty"`
 }
 
 // Snapshot is all that a watcher must know before it follows the events.
@@ -89,6 +97,7 @@ type Snapshot struct {
 	Running  *Request  `json:"running,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
 	Live     []Event   `json:"live,omitempty"`
+	Wait     *Wait     `json:"wait,omitempty"`
 	Question *Question `json:"question,omitempty"`
 	Queue    []Request `json:"queue,omitempty"`
 }
@@ -129,6 +138,7 @@ type Entry struct {
 	CallID    string     `json:"call_id,omitempty"`
 	IsError   bool       `json:"is_error,omitempty"`
 	Approvals []Approval `json:"approvals,omitempty"`
+	Diffs     []FileDiff `json:"diffs,omitempty"`
 
 	// These are a task's. Checkpoint names it for /diff and for undo.
 	Changes    []FileChange `json:"changes,omitempty"`
@@ -140,6 +150,32 @@ type Retry struct {
 	Attempt int           `json:"attempt"`
 	Wait    time.Duration `json:"wait_ns"`
 	Reason  string        `json:"reason"`
+}
+
+// Wait is the time in which the model's provider has sent nothing to show.
+type Wait struct {
+	For   Awaited   `json:"for"`
+	Since time.Time `json:"since"`
+	// Retry is set if an attempt failed at that time.
+	Retry *Retry `json:"retry,omitempty"`
+}
+
+// Awaited is what the model has been asked for.
+type Awaited string
+
+// The wait ForAnswer ends with the first token, and that ForSummary with the compaction.
+const (
+	ForAnswer  Awaited = "answer"
+	ForSummary Awaited = "summary"
+)
+
+// FileDiff is what one call has done to a file. It is for people, and the model is never sent it.
+type FileDiff struct {
+	Path string `json:"path"`
+	// Unified is the start of a unified diff, with secrets masked, and Omitted counts the lines after
+	// that. Of a binary or a guarded file it is only a remark.
+	Unified string `json:"unified"`
+	Omitted int    `json:"omitted,omitempty"`
 }
 
 // Progress is how far a piece of work is. It is over when Done reaches Total.

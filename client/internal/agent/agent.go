@@ -14,6 +14,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/shared/protocol"
 )
 
 // maxTruncations is how often in a row the model is let go on after its output limit.
@@ -142,7 +143,7 @@ func (a *Agent) complete(ctx context.Context, request model.Request) (model.Resp
 		return model.Response{}, err
 	}
 	var shown strings.Builder
-	response, err := a.metered(ctx, request, func(delta model.Delta) {
+	response, err := a.metered(ctx, request, protocol.ForAnswer, func(delta model.Delta) {
 		if delta.Retry != nil {
 			shown.Reset()
 		}
@@ -174,8 +175,18 @@ func (a *Agent) keepStopped(ctx context.Context, request model.Request, text str
 }
 
 // metered estimates the usage where the endpoint counts nothing, because limits must hold there too.
-func (a *Agent) metered(ctx context.Context, request model.Request, stream func(model.Delta)) (model.Response, error) {
-	response, err := a.Provider.Complete(ctx, request, stream)
+func (a *Agent) metered(
+	ctx context.Context, request model.Request, awaited protocol.Awaited, stream func(model.Delta),
+) (model.Response, error) {
+	wait := waiter{emit: a.Emit, awaited: awaited}
+	wait.begin(nil)
+	defer wait.end()
+	response, err := a.Provider.Complete(ctx, request, func(delta model.Delta) {
+		wait.note(delta)
+		if !delta.Calling {
+			stream(delta)
+		}
+	})
 	if err == nil && response.Usage.Total() == 0 {
 		response.Usage = model.Usage{Input: requestTokens(request), Output: tokens(response.Message)}
 	}

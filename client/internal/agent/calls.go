@@ -104,6 +104,9 @@ func (b *batch) unknown(name string) error {
 func (b *batch) start(ctx context.Context, call model.Call, t tool.Tool, action tool.Action) {
 	r := &running{call: call, done: make(chan struct{})}
 	b.pending = append(b.pending, r)
+	ctx = tool.WithWatcher(ctx, func(tail string) {
+		b.Emit(Event{Type: ToolOutput, Call: &model.Call{ID: call.ID}, Text: tail})
+	})
 	go func() {
 		defer close(r.done)
 		start := time.Now()
@@ -140,7 +143,7 @@ func (b *batch) recordResults(ctx context.Context) {
 		<-r.done
 		text := clip(strings.ToValidUTF8(r.result.Text, "\uFFFD"), maxResultSize) + b.repeats.observe(r.call, r.result, r.took)
 		e := chat.Said(model.Message{Role: model.Tool, CallID: r.call.ID, Text: text, Images: r.result.Images, IsError: r.result.IsError})
-		e.Load = r.result.Load
+		e.Load, e.Diffs = r.result.Load, r.result.Diffs
 		if b.err == nil {
 			b.err = errors.Join(b.Record(ctx, e), r.fault)
 		}

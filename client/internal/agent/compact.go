@@ -10,6 +10,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/shared/protocol"
 )
 
 const (
@@ -108,7 +109,7 @@ func (a *Agent) summarise(ctx context.Context, messages []model.Message, focus s
 		request := model.Request{Model: a.Model, System: compactPrompt, Messages: []model.Message{
 			{Role: model.User, Text: "<transcript>\n" + clip(text, size) + "\n</transcript>\n\nSummarize the conversation above." + focus},
 		}}
-		response, err = a.metered(ctx, request, func(delta model.Delta) {
+		response, err = a.metered(ctx, request, protocol.ForSummary, func(delta model.Delta) {
 			if delta.Retry != nil {
 				a.Emit(deltaEvent(delta))
 			}

@@ -15,7 +15,9 @@ const (
 	TextDelta      = protocol.TextDelta
 	ReasoningDelta = protocol.ReasoningDelta
 	Retrying       = protocol.Retrying
+	WaitChanged    = protocol.WaitChanged
 	ToolStarted    = protocol.ToolStarted
+	ToolOutput     = protocol.ToolOutput
 	ToolEnded      = protocol.ToolEnded
 	Notice         = protocol.Noticed
 )
@@ -24,11 +26,13 @@ const (
 type Event struct {
 	Type   EventType
 	Stored *chat.Event
-	// Text is a delta, a notice, or the title of a started call.
+	// Text is a delta, a notice, the title of a started call, or the end of its output.
 	Text  string
 	Code  protocol.Code
 	Call  *model.Call
 	Retry *model.Retry
+	Wait  *protocol.Wait
+	Diffs []protocol.FileDiff
 	// Parent marks the events of a subagent, which are in no chat. It is the id of the call that started it.
 	Parent string
 }

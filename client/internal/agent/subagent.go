@@ -21,19 +21,20 @@ func (a *Agent) Delegate(ctx context.Context, prompt string, tools Toolbox) (str
 	child.Journal = &scratch{events: []chat.Event{chat.Said(model.Message{Role: model.User, Text: prompt})}}
 	child.Emit = func(e Event) {
 		if e.Type == Stored && e.Stored.Kind == chat.ToolResult {
-			e = endedEvent(*e.Stored.Message)
+			e = endedEvent(*e.Stored)
 		}
 		e.Parent = parent
-		if e.Type == ToolStarted || e.Type == ToolEnded || e.Type == Retrying || e.Type == Notice {
+		if slices.Contains([]EventType{ToolStarted, ToolOutput, ToolEnded, Retrying, Notice}, e.Type) {
 			a.Emit(e)
 		}
 	}
 	return child.Run(ctx)
 }
 
-func endedEvent(result model.Message) Event {
+func endedEvent(stored chat.Event) Event {
 	const maxReason = 2 << 10
-	ended := Event{Type: ToolEnded, Call: &model.Call{ID: result.CallID}}
+	result := stored.Message
+	ended := Event{Type: ToolEnded, Call: &model.Call{ID: result.CallID}, Diffs: stored.Diffs}
 	if result.IsError {
 		ended.Code, ended.Text = protocol.CodeFailed, clip(result.Text, maxReason)
 	}

@@ -90,6 +90,8 @@ type Event struct {
 	Stopped bool `json:"stopped,omitempty"`
 	// Approvals go with a tool result, and say who answered the questions about its call.
 	Approvals []protocol.Approval `json:"approvals,omitempty"`
+	// Diffs go with the result of an edit, and are no part of its message.
+	Diffs []protocol.FileDiff `json:"diffs,omitempty"`
 
 	// Load lists the tools that a tool result put on offer.
 	Load []string `json:"load,omitempty"`

@@ -76,9 +76,22 @@ func (p *present) applyLive(e protocol.Event) {
 		p.reasoning.WriteString(e.Text)
 	case e.Type == protocol.Retrying && e.Parent == "":
 		p.dropDeltas()
+	case e.Type == protocol.WaitChanged:
+		p.Wait = e.Wait
+	case e.Type == protocol.ToolOutput:
+		p.Live = slices.DeleteFunc(p.Live, func(live protocol.Event) bool { return isReplaced(live, e) })
+		p.Live = appendLatest(p.Live, e, maxLive)
 	case e.Type == protocol.ToolStarted, e.Type == protocol.ToolEnded, e.Type == protocol.Printed:
 		p.Live = appendLatest(p.Live, e, maxLive)
 	}
+}
+
+// isReplaced reports whether earlier is output of the same command as output.
+func isReplaced(earlier, output protocol.Event) bool {
+	if earlier.Type != protocol.ToolOutput || earlier.Parent != output.Parent {
+		return false
+	}
+	return earlier.Call == nil || output.Call == nil || earlier.Call.ID == output.Call.ID
 }
 
 func appendLatest(events []protocol.Event, e protocol.Event, most int) []protocol.Event {
@@ -111,6 +124,7 @@ func (p *present) finish(result *protocol.Result) {
 		p.dequeue(result.Requests[0])
 		return
 	}
-	p.Running, p.Since, p.Last, p.Live = nil, time.Time{}, result, nil
+	p.Running, p.Since, p.Last = nil, time.Time{}, result
+	p.Live, p.Wait = nil, nil
 	p.dropDeltas()
 }

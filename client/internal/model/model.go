@@ -91,6 +91,8 @@ type Response struct {
 type Delta struct {
 	Text      string
 	Reasoning string
+	// Calling says that the model has begun to write a call.
+	Calling bool
 	// Retry voids the text and reasoning streamed so far.
 	Retry *Retry
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/shared/protocol"
 )
 
 // Tool is a built-in tool, or one that a skill, an add-on or an MCP server provides.
@@ -92,6 +93,8 @@ type Result struct {
 	IsError bool
 	// Load names on-demand tools whose schemas the model is sent from now on.
 	Load []string
+	// Diffs show the person what the call has changed. The tool masks them, and the model never gets them.
+	Diffs []protocol.FileDiff
 	// Verbatim says that the gate has judged Text by its content, so that it is not masked.
 	Verbatim bool
 }

@@ -1,6 +1,8 @@
 package running
 
 import (
+	"time"
+
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/shared/protocol"
@@ -8,7 +10,12 @@ import (
 
 // relay passes one of the loop's events on.
 func (c *Chat) relay(e agent.Event) {
-	relayed := protocol.Event{Type: e.Type, Text: e.Text, Code: e.Code, Call: e.Call, Retry: e.Retry, Parent: e.Parent}
+	relayed := protocol.Event{
+		Type: e.Type, Text: e.Text, Code: e.Code, Call: e.Call, Retry: e.Retry, Wait: e.Wait, Diffs: e.Diffs, Parent: e.Parent,
+	}
+	if e.Type == agent.ToolStarted {
+		relayed.Time = time.Now()
+	}
 	if e.Type != agent.Stored {
 		c.Emit(relayed)
 		return
@@ -33,7 +40,7 @@ func Entries(history []chat.Event) []protocol.Entry {
 func entryOf(e chat.Event) protocol.Entry {
 	entry := protocol.Entry{
 		ID: string(e.ID), Kind: protocol.EntryKind(e.Kind), Time: e.Time, Text: e.Text, Steers: e.Steers, Usage: e.Usage,
-		Stopped: e.Stopped, Approvals: e.Approvals, Changes: e.Changes, Checkpoint: e.Checkpoint,
+		Stopped: e.Stopped, Approvals: e.Approvals, Diffs: e.Diffs, Changes: e.Changes, Checkpoint: e.Checkpoint,
 	}
 	if m := e.Message; m != nil {
 		entry.Text, entry.Images = m.Text, m.Images

@@ -32,7 +32,7 @@ type retrier struct {
 }
 
 func (r *retrier) forward(delta model.Delta) {
-	r.streamed = true
+	r.streamed = r.streamed || !delta.Calling
 	r.stream(delta)
 }
 

@@ -35,6 +35,8 @@ func (r *reader) event(event gjson.Result) error {
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		r.streamed, r.thought = true, true
 		r.Reasoning(event.Get("delta").Str)
+	case "response.function_call_arguments.delta":
+		r.Stream(model.Delta{Calling: true})
 	case "response.output_item.done":
 		r.item(event.Get("item"))
 	case "response.completed", "response.incomplete", "response.failed":

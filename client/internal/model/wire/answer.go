@@ -80,6 +80,7 @@ func (a *Answer) Reasoning(piece string) {
 // StartCall adds a call.
 func (a *Answer) StartCall(id, name string) *Call {
 	a.Keep(id + name)
+	a.Stream(model.Delta{Calling: true})
 	call := &Call{ID: id, Name: name}
 	a.Calls = append(a.Calls, call)
 	return call
