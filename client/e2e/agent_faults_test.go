@@ -131,7 +131,7 @@ func TestAgentReadsSettingsAsPeopleSaveThem(t *testing.T) {
 	c.OK("-p", "go")
 	c.equal(c.sent().Key, "pasted-key")
 
-	const broken = "{\n  \"openai_model\": \"m\",\n}\n"
+	const broken = "{\n  \"openai_model\": \"m\",\n]\n"
 	c.Write(c.settingsFile(), broken)
 	for _, args := range [][]string{{"-p", "go"}, {"config", "set", "openai_model", "x"}, {"config", "unset", "openai_model"}, {"doctor"}} {
 		c.Run(args...).Want(t, 1, "line 3, column 1")

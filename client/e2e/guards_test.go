@@ -102,7 +102,7 @@ func TestGuardsKeepAFileThatClaudeCodeDeniesFromTheModel(t *testing.T) {
 	c.auto("drop the rules")
 	c.wantResults("needs approval", "needs approval", "needs approval")
 
-	for _, broken := range []string{`{"permissions": {"deny": ["Read(a)",]}}`, `{"permissions": {"deny": "Read(a)"}}`, `{"permissions": {"deny": ["Read(a"]}}`} {
+	for _, broken := range []string{`{"permissions": {"deny": ["Read(a)" "Read(b)"]}}`, `{"permissions": {"deny": "Read(a)"}}`, `{"permissions": {"deny": ["Read(a"]}}`} {
 		c.Write(settings, broken)
 		c.Run("-p", "go").Want(t, 1, settings)
 	}

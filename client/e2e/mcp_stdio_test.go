@@ -174,7 +174,7 @@ func TestMCPServersOfAProjectNeedTrust(t *testing.T) {
 	c.OK("mcp", "disable", "m")
 	c.tries(inAuto, doing(""), "unknown tool")
 
-	for text, want := range map[string]string{"{\n// note\n}": "line 2, column 1", `{"m": {"command": "x"}}`: `belong inside {"mcpServers"`} {
+	for text, want := range map[string]string{"{\n# note\n}": "line 2, column 1", `{"m": {"command": "x"}}`: `belong inside {"mcpServers"`} {
 		c.Write(".mcp.json", text)
 		run, _ := c.tries(inAuto+" --trust-project", "$ echo fine", "fine")
 		c.includes(run.Stderr, want)

@@ -64,6 +64,7 @@ func TestOtherSpellingsReadAsTheCleanFile(t *testing.T) {
 	check(t, err)
 	for _, text := range []string{
 		clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), string(wide),
+		"// mine\r\n" + strings.NewReplacer(`"k"]`, `"k", /* "old" */]`, "}\n", "}, // why\n").Replace(clean) + " // end",
 		`{"OpenAI_Model": " modèle ", "openai_api_keys": " 'k'\n", "max_output_tokens": "4096", "cloud_sync": "True", "python": "", "agents": null,
 		  "Sandbox": {"Kind": "NONE"}, "sandbox.network": false}`,
 	} {
@@ -75,7 +76,14 @@ func TestOtherSpellingsReadAsTheCleanFile(t *testing.T) {
 
 func TestABadFileIsRefusedWithThePlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n  \"python\": \"x\",\n}":                         "line 3, column 1: this is not valid JSON",
+		"{\n  \"python\": \"x\",\n,}":                        "line 3, column 1: this is not valid JSON",
+		"{ // é\n/* é */ \"a\": 1 \"b\": 2}":                 "line 2, column 16: this is not valid JSON",
+		"// é\n{/* é */ \"cloud_sync\": 7}":                  "line 2, column 24: cloud_sync must be true or false",
+		`{"python": "C:\Users"}`:                             "line 1, column 16: this is not valid JSON: invalid character 'U'",
+		`{"openai_api_keys": sk-12345}`:                      "column 21: this is not valid JSON: invalid character 's' looking",
+		"{\n/* never closed\n}":                              "line 2, column 1: this is not valid JSON",
+		"{\n\"python\": \"x\"\n":                             "line 2, column 14: this is not valid JSON",
+		strings.Repeat("[", 1<<20):                           "too many brackets",
 		"\n{\"sandbox\": {\n  \"kind\": \"docker\"}}":        "line 3, column 11: sandbox.kind must be one of",
 		"{\n\"workspace\": \"/home/jos\xe9\"}":               "line 2, column 24: this is not UTF-8",
 		`{"python": "a", "Python": "b"}`:                     "python is set twice",

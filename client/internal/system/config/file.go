@@ -1,8 +1,6 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +16,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/savefile"
 )
 
-// File is one settings file. It keeps its text, so that saving loses no unknown key.
+// File is one settings file. It keeps its text, so that saving loses no unknown key and no comment.
 type File struct {
 	Path string
 	// Settings holds only what this file sets.
@@ -26,7 +24,8 @@ type File struct {
 	// Unknown lists the keys that mean nothing to this version.
 	Unknown []string
 
-	text []byte
+	// written is the file as it was read. text is the same as standard JSON, with what put has changed.
+	written, text []byte
 	// spelled maps each known key in the file, also a group's, to how it is written there.
 	spelled map[string]string
 	set     []Field
@@ -34,18 +33,19 @@ type File struct {
 
 // ReadFile treats a missing or empty file as one that sets nothing.
 func ReadFile(path string) (*File, error) {
-	f := &File{Path: path, text: []byte("{}"), spelled: map[string]string{}}
-	text, err := readText(path)
+	f := &File{Path: path, written: []byte("{}"), text: []byte("{}"), spelled: map[string]string{}}
+	written, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	} else if err != nil {
 		return nil, err
 	}
-	f.text = text
-	if err := checkObject(path, text); err != nil {
+	f.written = written
+	f.text, err = standardObject(path, written)
+	if err != nil {
 		return f, err
 	}
-	return f, f.parseObject(gjson.ParseBytes(text), "", Fields())
+	return f, f.parseObject(gjson.ParseBytes(f.text), "", Fields())
 }
 
 func (f *File) parseObject(object gjson.Result, prefix string, fields []Field) (err error) {
@@ -87,7 +87,7 @@ func (f *File) parseValue(field Field, value gjson.Result) error {
 	return nil
 }
 
-func (f *File) errorAt(offset int, err error) error { return errorAt(f.Path, f.text, offset, err) }
+func (f *File) errorAt(offset int, err error) error { return errorAt(f.Path, f.written, offset, err) }
 
 // Sets lists the settings that the file gives a value.
 func (f *File) Sets() []Field { return f.set }
@@ -116,13 +116,12 @@ func (f *File) put(key string, value any) (err error) {
 
 // save needs the lock of the settings.
 func (f *File) save() error {
-	var text bytes.Buffer
-	if err := json.Indent(&text, bytes.TrimSpace(f.text), "", "  "); err != nil {
+	text, err := rewrite(f.written, f.text)
+	if err != nil {
 		return err
 	}
-	text.WriteByte('\n')
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
 		return err
 	}
-	return savefile.WriteLocked(f.Path, text.Bytes())
+	return savefile.WriteLocked(f.Path, text)
 }

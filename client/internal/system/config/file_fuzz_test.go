@@ -13,6 +13,7 @@ func FuzzReadFile(f *testing.F) {
 	f.Add(`{"sandbox.image": "old", "cloud_sync": true, "context_window": 8000, "mcp_servers": {"a": {"command": "b"}}}`)
 	f.Add(`{"sandbox": null, "openai_api_keys": "one"}`)
 	f.Add(`{"a": 1,}`)
+	f.Add("// top\n{\"sandbox\": { // why\n\"image\": /* was */ \"old\", // last\n}} // end")
 	path := filepath.Join(f.TempDir(), "agent_config.json")
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

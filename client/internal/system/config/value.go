@@ -16,10 +16,11 @@ func (f Field) Parse(text string) (any, error) {
 	text = strings.TrimSpace(text)
 	switch {
 	case f.Kind == reflect.Map || f.Kind == reflect.Slice && strings.HasPrefix(text, "["):
-		if !gjson.Valid(text) {
+		standard, _, err := standardize([]byte(text))
+		if err != nil {
 			return nil, fmt.Errorf("the value of %s is not valid JSON", f.Key)
 		}
-		return f.decode(gjson.Parse(text))
+		return f.decode(gjson.ParseBytes(standard))
 	case f.Kind == reflect.Slice:
 		return f.list(splitItems(text))
 	}
