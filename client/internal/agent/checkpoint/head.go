@@ -1,11 +1,25 @@
 package checkpoint
 
-import "github.com/agent-code/agent-code/client/internal/system/git"
+import (
+	"context"
+
+	"github.com/agent-code/agent-code/client/internal/system/git"
+)
 
 // BranchMove is a change of what git has checked out.
 type BranchMove struct{ From, To git.Head }
 
 func (a *access) head() git.Head { return git.ReadHead(a.root) }
+
+// EditCheckout is Edit for a change that may also move git's HEAD.
+func (t *Task) EditCheckout(ctx context.Context, paths []string, change func() error) error {
+	return t.Edit(ctx, paths, func() error {
+		was := t.access.head()
+		err := change()
+		t.record.noteHead(was, t.access.head())
+		return err
+	})
+}
 
 // noteHead adds a move of HEAD to a task's record.
 func (r *record) noteHead(was, is git.Head) {

@@ -31,17 +31,14 @@ func (o Options) askAboutBranch(ctx context.Context, c *checkpoint.Concerns, req
 // switchBranch does the part of `git switch` that leaves the files alone, which the undo then
 // changes. Like that command it carries staged changes over, and refuses where it cannot.
 func (o Options) switchBranch(ctx context.Context, move checkpoint.BranchMove) error {
-	const reason = "agent-code undo"
 	target := move.To.Commit
-	point := []string{"update-ref", "--no-deref", "-m", reason, "HEAD", target}
 	if move.To.Branch != "" {
 		target = git.BranchPrefix + move.To.Branch
-		point = []string{"symbolic-ref", "-m", reason, "HEAD", target}
 	}
 	if _, err := o.Git.Output(ctx, "read-tree", "-m", "-i", "HEAD", target); err != nil {
 		return fmt.Errorf("cannot switch to %s, so nothing was changed: %w\nCommit or unstage what is staged, or skip the switch", move.To.Name(), err)
 	}
-	if _, err := o.Git.Output(context.WithoutCancel(ctx), point...); err != nil {
+	if _, err := o.Git.Output(context.WithoutCancel(ctx), move.To.PointingCommand("agent-code undo")...); err != nil {
 		return fmt.Errorf("cannot switch to %s: %w", move.To.Name(), err)
 	}
 	return nil

@@ -16,11 +16,16 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/filechange"
 )
 
-// Apply changes every file, or puts back those that it had changed.
+// Apply changes the branch and every file, or puts back what it had changed.
 func (p *Plan) Apply() error {
 	var paths []string
 	for _, s := range p.steps {
 		paths = append(paths, filepath.Join(p.dir, s.to.Path))
+	}
+	if p.move != nil {
+		for _, name := range p.move.otherFiles() {
+			paths = append(paths, filepath.Join(p.dir, name))
+		}
 	}
 	// Applying is short, and is not to be stopped halfway.
 	ctx := context.Background()
@@ -35,18 +40,29 @@ func (p *Plan) Apply() error {
 	return p.Record(ctx, paths, func() error { return p.change(ctx) })
 }
 
-// change takes the steps. Regular files change together and last, through a journal. Links, and
-// files that make way for a folder or the reverse, change one by one before them.
 func (p *Plan) change(ctx context.Context) error {
 	root, err := os.OpenRoot(p.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	if p.move == nil {
+		err = p.changeFiles(ctx, root)
+	} else {
+		err = p.move.around(ctx, root, func() error { return p.changeFiles(ctx, root) })
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was applied: %w", err)
+	}
+	return nil
+}
+
+// changeFiles takes the steps. Regular files change together and last, through a journal. Links, and
+// files that make way for a folder or the reverse, change one by one before them.
+func (p *Plan) changeFiles(ctx context.Context, root *os.Root) error {
 	single, together := p.split()
 	modes := make([]fs.FileMode, len(single))
-	takeBack := func(done int, cause error) error {
-		err := fmt.Errorf("nothing was applied: %w", cause)
+	takeBack := func(done int, err error) error {
 		for i, s := range slices.Backward(single[:done]) {
 			err = errors.Join(err, replace(root, s.to, s.from, modes[i]))
 		}

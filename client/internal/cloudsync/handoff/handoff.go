@@ -1,4 +1,5 @@
-// Package handoff carries a workspace's unpushed work inside a chat, as whole files.
+// Package handoff carries a workspace's unpushed work inside a chat: as whole files, and beside
+// them the branch with its unpushed commits. The files alone are all of the work.
 //
 // Files are compared by their git object ids, which both machines can work out whatever
 // their line ends. It needs git only to find what the remote has; without one, all files travel.
@@ -22,6 +23,8 @@ const (
 	formatVersion = 1
 	// maxSize leaves room for base64 in an event.
 	maxSize = 40 << 20
+	// entryOverhead is counted for each file and object, so that empty ones have a limit too.
+	entryOverhead = 100
 )
 
 // Handoff is the Data of a handoff event.
@@ -32,6 +35,8 @@ type Handoff struct {
 	// Folder is the workspace's place in its repository, or empty at the top.
 	Folder string `json:"folder,omitempty"`
 	Files  []File `json:"files"`
+	// Checkout has no commit if the workspace had none that the other machine can get.
+	Checkout Checkout `json:"checkout,omitzero"`
 }
 
 // Kind says what is at a path.
@@ -72,8 +77,9 @@ func In(events []chat.Event) ([]Handoff, error) {
 	return all, nil
 }
 
-// ID names a handoff by its content, so that it is the same in a fork of the chat.
+// ID names a handoff by its files, so that it is the same in a fork of the chat.
 func (h Handoff) ID() string {
+	h.Checkout = Checkout{}
 	sum := sha256.New()
 	_ = json.NewEncoder(sum).Encode(h) // Neither can fail.
 	return fmt.Sprintf("%x", sum.Sum(nil))

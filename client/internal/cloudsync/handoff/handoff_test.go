@@ -61,10 +61,12 @@ func (c clone) tree() string {
 	return c.sh(`export GIT_INDEX_FILE=.git/scratch; rm -f .git/scratch; git add -A; git write-tree`)
 }
 
+func deniesNotes(abs string) bool { return filepath.Base(abs) == "notes" }
+
 // hand adds a handoff to earlier ones, by way of an event.
 func (c clone) hand(earlier ...handoff.Handoff) []handoff.Handoff {
 	c.t.Helper()
-	h, _, err := handoff.Collect(c.t.Context(), c.Repo, earlier)
+	h, _, err := handoff.Collect(c.t.Context(), c.Repo, earlier, deniesNotes)
 	c.want(err, "")
 	e := chat.Of(chat.Handoff)
 	e.Data, _ = json.Marshal(h)
@@ -111,7 +113,7 @@ func TestWorkGoesThereAndItsUndoingComesBack(t *testing.T) {
 			if there.tree() != here.tree() {
 				t.Fatalf("the files differ:\n%s", there.sh(`git status --short`))
 			}
-			there.sh(`git clean -qfd; git checkout -q .`)
+			there.sh(`git clean -qfd; git read-tree --reset -u origin/main`)
 			here.want(here.apply(there.hand(all...)), "")
 			if here.tree() != start {
 				t.Fatalf("the work is not undone:\n%s", here.sh(`git status --short`))
@@ -122,18 +124,18 @@ func TestWorkGoesThereAndItsUndoingComesBack(t *testing.T) {
 
 func TestIgnoredFilesAndSecretsStay(t *testing.T) {
 	here, _ := clones(t)
-	_, _, err := handoff.Collect(t.Context(), here.Repo, nil)
+	_, _, err := handoff.Collect(t.Context(), here.Repo, nil, deniesNotes)
 	here.want(err, "nothing to hand over")
 	here.sh(`echo x > later`)
 	first := here.hand()
 	here.sh(`echo later >> .gitignore; echo x > x.log; git add -f x.log; echo KEY=1 > .env; mkdir build; echo private > build/c; rm -r src; ln -s build src`)
-	h, leftOut, err := handoff.Collect(t.Context(), here.Repo, first)
+	h, leftOut, err := handoff.Collect(t.Context(), here.Repo, first, deniesNotes)
 	here.want(err, "")
 	var sent []string
 	for _, file := range h.Files {
 		sent = append(sent, file.Path+":"+string(file.Kind))
 	}
-	if got := fmt.Sprint(sent, leftOut); got != "[.gitignore:file src:link src/c:absent] [.env]" {
+	if got := fmt.Sprint(sent, leftOut.Guarded); got != "[.gitignore:file src:link src/c:absent] [.env]" {
 		t.Error(got)
 	}
 }
@@ -141,11 +143,11 @@ func TestIgnoredFilesAndSecretsStay(t *testing.T) {
 func TestWhatCannotTravelIsNamed(t *testing.T) {
 	here, _ := clones(t)
 	here.sh(`dd if=/dev/null of=huge bs=1048576 seek=41`)
-	_, _, err := handoff.Collect(t.Context(), here.Repo, nil)
+	_, _, err := handoff.Collect(t.Context(), here.Repo, nil, deniesNotes)
 	here.want(err, "huge")
 	if runtime.GOOS == "linux" {
 		here.sh(`rm huge; echo x > "$(printf 'caf\351')"`)
-		_, _, err = handoff.Collect(t.Context(), here.Repo, nil)
+		_, _, err = handoff.Collect(t.Context(), here.Repo, nil, deniesNotes)
 		here.want(err, "not UTF-8")
 	}
 }

@@ -22,27 +22,37 @@ import (
 type Plan struct {
 	// DataDir is the program's data folder, where Apply keeps its locks and its journal.
 	DataDir string
-	// Record, if set, runs Apply's change to the files at paths, so that it can be undone.
+	// Record, if set, runs Apply's change to the files at paths and to git's HEAD, so that it can be undone.
 	Record func(ctx context.Context, paths []string, change func() error) error
+	// Remark says why the handoff's branch is not checked out, if it is not.
+	Remark string
 
 	dir   string
 	steps []step
+	// move is nil if only files change.
+	move *move
 }
 
 type step struct{ from, to File }
 
-// Prepare checks the last of a chat's handoffs against the workspace. A file there may be
-// replaced only if nothing is lost by it: if it is as in the base, or as in an earlier handoff.
+// Prepare checks the last of a chat's handoffs against the workspace. A file there may be replaced
+// only if nothing is lost by it: if it is as in the base, in an earlier handoff, or in the commit that
+// the checkout leaves. Prepare adds the handoff's commits to git's objects, and changes nothing else.
 func Prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
 	if len(all) == 0 {
 		return nil, errors.New("this chat has no handoff; make one with /handoff on the machine that has the work, and sync")
 	}
+	plan, err := prepare(ctx, repo, all)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was applied: %w", err)
+	}
+	return plan, nil
+}
+
+func prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
 	h := all[len(all)-1]
 	if h.Folder != git.Subfolder(repo.Dir) {
-		return nil, fmt.Errorf("nothing was applied: the handoff was made in the folder %q of the repository\nOpen the chat in that folder, and apply again.", cmp.Or(h.Folder, "."))
-	}
-	if err := checkBase(ctx, repo, h.Base); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the handoff was made in the folder %q of the repository\nOpen the chat in that folder, and apply again.", cmp.Or(h.Folder, "."))
 	}
 	root, err := os.OpenRoot(repo.Dir)
 	if err != nil {
@@ -50,8 +60,45 @@ func Prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
 	}
 	defer root.Close()
 	plan := &Plan{dir: repo.Dir}
-	var conflicts []string
-	for _, want := range h.Files {
+	switch {
+	case h.Checkout.Commit == "":
+	case git.Top(repo.Dir) == "":
+		plan.Remark = "The commits come only as files, because the workspace is in no git repository."
+	default:
+		moving, err := prepareWithMove(ctx, repo, root, all)
+		if err == nil || len(h.Checkout.Pack) > 0 {
+			return moving, err
+		}
+		// Without commits, the files are worth more than the branch's name.
+		why, _, _ := strings.Cut(err.Error(), "\n")
+		plan.Remark = fmt.Sprintf("The work comes without its branch %s, because %s.", h.Checkout.Branch, strings.TrimSuffix(why, ":"))
+	}
+	if err := checkBase(ctx, repo, h.Base); err != nil {
+		return nil, err
+	}
+	conflicts, err := plan.addSteps(root, h.Files, all)
+	return plan, cmp.Or(err, conflictError(conflicts))
+}
+
+func prepareWithMove(ctx context.Context, repo git.Repo, root *os.Root, all []Handoff) (*Plan, error) {
+	m, err := planMove(ctx, repo, all[len(all)-1])
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{dir: repo.Dir, move: m}
+	files, committed := m.divide(all)
+	if len(committed) > 0 {
+		return nil, fmt.Errorf("commits that were made here since change the same files as the handed-over work:\n  %s\n"+
+			"Give your branch another name (git branch -m %s %[2]s-here), apply again, and then merge.",
+			strings.Join(committed, "\n  "), m.to.Branch)
+	}
+	conflicts, err := plan.addSteps(root, files, all)
+	return plan, cmp.Or(err, conflictError(conflicts), m.checkWork(ctx, root))
+}
+
+// addSteps returns the files whose replacement would lose something.
+func (p *Plan) addSteps(root *os.Root, files []File, all []Handoff) (conflicts []string, err error) {
+	for _, want := range files {
 		if err := checkPath(want.Path); err != nil {
 			return nil, err
 		}
@@ -65,18 +112,24 @@ func Prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
 		if err := checkWritable(root, want.Path); err != nil {
 			return nil, err
 		}
-		plan.steps = append(plan.steps, step{have, want})
-		if !known(have, all) {
+		p.steps = append(p.steps, step{have, want})
+		committed := p.move != nil && p.move.isCommitted(have)
+		if !committed && !known(have, all) {
 			conflicts = append(conflicts, want.Path)
 		}
 	}
-	if conflicts != nil {
-		return nil, fmt.Errorf("nothing was applied: these files have changes here that the handoff does not know of:\n  %s\n"+
-			"Set those changes aside (git stash -u), and apply again.", strings.Join(conflicts, "\n  "))
-	}
 	// Removals go first: a file may be making way for a folder of its name, or the reverse.
-	slices.SortStableFunc(plan.steps, func(a, b step) int { return removalFirst(a) - removalFirst(b) })
-	return plan, nil
+	slices.SortStableFunc(p.steps, func(a, b step) int { return removalFirst(a) - removalFirst(b) })
+	return conflicts, nil
+}
+
+// conflictError is nil for no paths.
+func conflictError(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return fmt.Errorf("these files have changes here that the handoff does not know of:\n  %s\n"+
+		"Set those changes aside (git stash -u), and apply again.", strings.Join(paths, "\n  "))
 }
 
 func removalFirst(s step) int {
@@ -106,7 +159,7 @@ func checkBase(ctx context.Context, repo git.Repo, base string) error {
 		return errors.New("the handoff is malformed")
 	}
 	if _, err := repo.Output(ctx, "merge-base", "--is-ancestor", base, "HEAD"); err != nil {
-		return fmt.Errorf("nothing was applied: the handoff builds on commit %.12s, which this checkout does not have\nPull, or check out the branch that has it, and apply again.", base)
+		return fmt.Errorf("the handoff builds on commit %.12s, which this checkout does not have\nPull, or check out the branch that has it, and apply again.", base)
 	}
 	return nil
 }
@@ -117,7 +170,7 @@ func checkPath(name string) error {
 		return strings.TrimRight(part, ". ") == ".git" || part == "git~1"
 	})
 	if !fs.ValidPath(name) || !filepath.IsLocal(name) || name == "." || inGit {
-		return fmt.Errorf("nothing was applied: the handoff names %q, which is no file of the workspace", name)
+		return fmt.Errorf("the handoff names %q, which is no file of the workspace", name)
 	}
 	return nil
 }
@@ -125,18 +178,31 @@ func checkPath(name string) error {
 func checkWritable(root *os.Root, name string) error {
 	if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() && linkAbove(root, name) == "" {
 		if err := filechange.Writable(filepath.Join(root.Name(), name), info); err != nil {
-			return fmt.Errorf("nothing was applied: %s: %w\nMake it writable, and apply again.", name, err)
+			return fmt.Errorf("%s: %w\nMake it writable, and apply again.", name, err)
 		}
 	}
 	return nil
 }
 
 // Empty reports that the workspace is as the handoff has it already.
-func (p *Plan) Empty() bool { return len(p.steps) == 0 }
+func (p *Plan) Empty() bool {
+	return len(p.steps) == 0 && (p.move == nil || p.move.from == p.move.to)
+}
+
+// Moves returns what git has checked out before and after the plan. They are equal if that stays.
+func (p *Plan) Moves() (from, to git.Head) {
+	if p.move == nil {
+		return from, to
+	}
+	return p.move.from, p.move.to
+}
 
 // Diff shows the plan.
 func (p *Plan) Diff() string {
 	var out strings.Builder
+	if p.move != nil {
+		out.WriteString(p.move.describe())
+	}
 	for _, s := range p.steps {
 		binary := bytes.IndexByte(s.from.Content, 0) >= 0 || bytes.IndexByte(s.to.Content, 0) >= 0
 		if s.from.Kind != s.to.Kind || binary {

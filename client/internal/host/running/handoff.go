@@ -1,10 +1,10 @@
 package running
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/cloudsync/handoff"
 	"github.com/agent-code/agent-code/client/internal/model"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
+	"github.com/agent-code/agent-code/client/internal/system/git"
 )
 
 // handoffs looks at every branch: work comes back on another one when both machines went on.
@@ -61,13 +62,8 @@ func (c *Chat) Handoff(ctx context.Context) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	work, leftOut, err := handoff.Collect(ctx, c.Tools.Git(), earlier)
-	if len(leftOut) > 0 {
-		c.Notify("Left out, because they may hold secrets: " + strings.Join(leftOut, ", "))
-	}
-	if err == nil {
-		err = c.dropDenied(&work)
-	}
+	work, leftOut, err := handoff.Collect(ctx, c.Tools.Git(), earlier, c.Gate.Policy().Denies)
+	c.tellLeftOut(leftOut)
 	if err != nil {
 		return Result{Err: err}
 	}
@@ -78,7 +74,7 @@ func (c *Chat) Handoff(ctx context.Context) Result {
 		err = c.Record(ctx, opening)
 	}
 	e := chat.Of(chat.Handoff)
-	e.Text = fmt.Sprintf("Handed over the unpushed work: %d %s.", len(work.Files), map[bool]string{true: "file", false: "files"}[len(work.Files) == 1])
+	e.Text = "Handed over the unpushed work: " + describeHandoff(work) + "."
 	e.Data, _ = json.Marshal(work)
 	if err == nil {
 		err = c.Record(ctx, e)
@@ -99,24 +95,33 @@ func (c *Chat) Handoff(ctx context.Context) Result {
 	return Result{Text: fmt.Sprintf("%s %s\nOn the other machine, use /apply in this chat, or `agent-code chats apply %s`.", e.Text, travel, c.branch.ID())}
 }
 
-// dropDenied takes out the files that a rule denies reading, since a handoff becomes part of the chat.
-func (c *Chat) dropDenied(work *handoff.Handoff) error {
-	policy := c.Gate.Policy()
-	var denied []string
-	work.Files = slices.DeleteFunc(work.Files, func(file handoff.File) bool {
-		isDenied := policy.Denies(filepath.Join(c.Root, filepath.FromSlash(file.Path)))
-		if isDenied {
-			denied = append(denied, file.Path)
+func describeHandoff(work handoff.Handoff) string {
+	count := func(n int, noun string) string {
+		if n != 1 {
+			noun += "s"
 		}
-		return isDenied
-	})
-	if len(denied) > 0 {
-		c.Notify("Left out, because a rule denies reading them: " + strings.Join(denied, ", "))
+		return fmt.Sprintf("%d %s", n, noun)
 	}
-	if len(work.Files) == 0 {
-		return errors.New("there is nothing else to hand over")
+	text := count(len(work.Files), "file")
+	if work.Checkout.Commits > 0 {
+		text += " and " + count(work.Checkout.Commits, "commit")
 	}
-	return nil
+	if work.Checkout.Branch != "" {
+		text += ", on the branch " + work.Checkout.Branch
+	}
+	return text
+}
+
+func (c *Chat) tellLeftOut(leftOut handoff.LeftOut) {
+	if len(leftOut.Guarded) > 0 {
+		c.Notify("Left out, because they may hold secrets: " + strings.Join(leftOut.Guarded, ", "))
+	}
+	if len(leftOut.Denied) > 0 {
+		c.Notify("Left out, because a rule denies reading them: " + strings.Join(leftOut.Denied, ", "))
+	}
+	if leftOut.Commits != "" {
+		c.Notify("The unpushed commits stay here, because " + leftOut.Commits + ". Their work travels as files.")
+	}
 }
 
 // Apply shows the chat's newest handoff and, once confirmed, applies it after a checkpoint.
@@ -129,7 +134,13 @@ func (c *Chat) Apply(ctx context.Context) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	plan.DataDir, plan.Record = c.Settings.Paths.Data, c.recordEdit
+	plan.DataDir = c.Settings.Paths.Data
+	plan.Record = func(ctx context.Context, paths []string, change func() error) error {
+		return c.recording.EditCheckout(ctx, paths, change)
+	}
+	if plan.Remark != "" {
+		c.Notify(plan.Remark)
+	}
 	mark := func() error {
 		return c.Chats.SetState(context.WithoutCancel(ctx), c.takenKey(all[len(all)-1]), "applied")
 	}
@@ -144,10 +155,26 @@ func (c *Chat) Apply(ctx context.Context) Result {
 		return result
 	}
 	c.Mention("The person applied the work handed over from another machine.")
-	summary := "Applied; undo takes it back. "
-	if slices.ContainsFunc(result.Changes, func(change chat.Change) bool { return change.Unrestorable }) {
-		summary = "Applied; undo cannot take all of it back. "
-	}
-	result.Text, result.Err = summary+chat.DescribeChanges(result.Changes), mark()
+	result.Text, result.Err = c.describeApplied(plan, result.Changes), mark()
 	return result
+}
+
+// describeApplied promises no more than undo does, which never takes a commit off a branch.
+func (c *Chat) describeApplied(plan *handoff.Plan, changes []chat.Change) string {
+	from, to := plan.Moves()
+	atTop := git.Top(c.Root) == c.Root
+	done, undo := "Applied", "undo takes it back"
+	if from != to {
+		done = fmt.Sprintf("Applied, on %s at %s", cmp.Or(to.Branch, "no branch"), to.ShortCommit())
+		undo = "undo takes the files back, and leaves the commits"
+	}
+	switch {
+	case slices.ContainsFunc(changes, func(change chat.Change) bool { return change.Unrestorable }):
+		undo = "undo cannot take all of it back"
+	case from.Commit != "" && from.Name() != to.Name() && atTop:
+		undo = "undo goes back to " + from.Name() + ", and leaves the commits"
+	case len(changes) == 0:
+		return done + ". No file had to change."
+	}
+	return done + "; " + undo + ". " + chat.DescribeChanges(changes)
 }

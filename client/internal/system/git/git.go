@@ -1,4 +1,4 @@
-// Package git asks a workspace's repository about itself, and changes nothing in it.
+// Package git asks a workspace's repository about itself, and runs the git commands of undo and handoffs.
 //
 // A repository's own settings can make git run programs, so git runs in the same runner
 // as the agent's commands.
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
@@ -66,6 +67,16 @@ func Top(dir string) string {
 
 // Output runs git and returns what it printed.
 func (r Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
+	return r.run(ctx, nil, nil, args)
+}
+
+// Feed is Output for the commands that work on objects, which often read a list. Git sees the
+// objects as they are stored and sent, whatever `git replace` has put in their place.
+func (r Repo) Feed(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	return r.run(ctx, input, []string{"GIT_NO_REPLACE_OBJECTS=1"}, args)
+}
+
+func (r Repo) run(ctx context.Context, input []byte, env, args []string) ([]byte, error) {
 	if Top(r.Dir) == "" {
 		return nil, ErrNoRepository
 	}
@@ -73,12 +84,20 @@ func (r Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
 	defer cancel()
 	process, err := r.Runner.Start(ctx, sandbox.Spec{
 		Args: append([]string{"git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false"}, args...),
-		Dir:  r.Dir,
+		Dir:  r.Dir, Env: env, Stdin: input != nil,
 	})
 	if err != nil {
 		return nil, err
 	}
+	var feeding sync.WaitGroup
+	defer feeding.Wait()
 	defer process.Close()
+	if input != nil {
+		feeding.Go(func() {
+			_, _ = process.Stdin.Write(input) // Git's status tells why it stopped reading.
+			process.Stdin.Close()
+		})
+	}
 	complaint := make(chan []byte)
 	go func() {
 		text, _ := io.ReadAll(io.LimitReader(process.Stderr, 4<<10))

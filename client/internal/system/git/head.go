@@ -31,6 +31,14 @@ func (h Head) Name() string {
 // ShortCommit is the start of the commit's id.
 func (h Head) ShortCommit() string { return h.Commit[:min(len(h.Commit), 10)] }
 
+// PointingCommand is the git command that makes h the HEAD, and leaves the index and the files alone.
+func (h Head) PointingCommand(reason string) []string {
+	if h.Branch != "" {
+		return []string{"symbolic-ref", "-m", reason, "HEAD", BranchPrefix + h.Branch}
+	}
+	return []string{"update-ref", "--no-deref", "-m", reason, "HEAD", h.Commit}
+}
+
 // ReadHead reads the HEAD of the repository around dir from its files, and starts no process.
 // It has no Commit where there is no repository, or one that keeps its references in a reftable.
 func ReadHead(dir string) Head {

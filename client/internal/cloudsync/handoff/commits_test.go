@@ -1,0 +1,225 @@
+//go:build unix
+
+package handoff_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/agent-code/agent-code/client/internal/cloudsync/handoff"
+)
+
+// state is the branch, its commits and all files.
+func (c clone) state() string {
+	return c.sh(`git branch --show-current; git log --format=%H`) + c.tree()
+}
+
+// everything adds the other branches, the index, and the ignored files.
+func (c clone) everything() string {
+	return c.state() + c.sh(`git for-each-ref; git ls-files --stage; find . -name '*.log' -type f -exec cat {} +`)
+}
+
+func (c clone) wantLike(other clone) {
+	c.t.Helper()
+	if c.state() != other.state() {
+		c.t.Fatalf("got\n%s%swant\n%s", c.state(), c.sh(`git status --short`), other.state())
+	}
+	c.sh(`git diff --cached --quiet; git fsck --no-dangling`)
+}
+
+const (
+	onFeature = `git switch -qc feature; echo 1 > a; git commit -qam one; `
+	// pushedSince has the remote gain a commit, which the other clone fetches.
+	pushedSince = `echo p > pushed; git rm -q src/c; git add .; git commit -qm pushed; git push -q origin main; `
+	// madeUpToken is put together by the shell, so that no scanner finds it here.
+	madeUpToken = `"gh"p_Zq81LmXv04TbRw7NcKd52HsYe93UaFgJo6Pi`
+)
+
+func TestTheBranchAndItsCommitsArrive(t *testing.T) {
+	for name, test := range map[string]struct{ here, there string }{
+		"new branch":        {onFeature + `git mv b moved; git commit -qm two; echo 2 > a; echo n > new`, `true`},
+		"same branch":       {`echo 1 > a; git commit -qam one; rm b`, `touch -t 200001010000 a b`},
+		"only a name":       {`git switch -qc topic/é; echo 1 > a`, `true`},
+		"empty commit":      {`git commit -q --allow-empty -m empty`, `true`},
+		"taken back":        {onFeature + `echo a > a`, `true`},
+		"untracked again":   {`git rm -q --cached b; echo b >> .gitignore; git commit -qam untrack`, `true`},
+		"added by force":    {`echo x > x.log; git add -f x.log; git commit -qm log`, `true`},
+		"file to folder":    {`git rm -q a; mkdir a; echo x > a/x; ln -s b l; chmod +x b; git add .; git commit -qm swap`, `true`},
+		"detached":          {`git switch -q --detach; echo 1 > a; git commit -qam one`, `true`},
+		"only fetched":      {pushedSince + onFeature, `git fetch -q; touch -t 200001010000 src/c`},
+		"merge":             {onFeature + `git switch -q main; ` + pushedSince + `git switch -q feature; git merge -q main -m merge`, `git fetch -q`},
+		"from other commit": {onFeature, `git switch -qc mine; echo 2 > a; echo 2 > b; echo m > m; git add .; git commit -qm mine`},
+		"no remote":         {`git remote remove origin; echo 1 > a`, `rm -rf .git .gitignore *; git init -qb other`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(test.here)
+			there.sh(test.there)
+			all := here.hand()
+			there.want(there.apply(all), "")
+			there.wantLike(here)
+			again, err := handoff.Prepare(t.Context(), there.Repo, all)
+			there.want(err, "")
+			if !again.Empty() {
+				t.Errorf("a second time changes:\n%s", again.Diff())
+			}
+		})
+	}
+}
+
+func TestCommitsComeBackOverTheWorkThatWasLeft(t *testing.T) {
+	here, there := clones(t)
+	here.sh(onFeature + `echo 2 > a; echo n > new; git add new; echo gone > gone`)
+	all := here.hand()
+	there.want(there.apply(all), "")
+	there.sh(`rm gone; echo 3 > a; git add .; git commit -qm two; echo 4 > b`)
+	here.want(here.apply(there.hand(all...)), "")
+	here.wantLike(there)
+}
+
+func TestLocalWorkBesideTheHandoffStays(t *testing.T) {
+	here, there := clones(t)
+	here.sh(onFeature)
+	there.sh(`echo mine > b; echo u > untracked`)
+	all := here.hand()
+	there.want(there.apply(all), "")
+	there.sh(`echo later > a; git commit -qm later a`)
+	tip := there.sh(`git rev-parse HEAD`)
+
+	here.sh(`echo new > src/c`)
+	there.want(there.apply(here.hand(all...)), "")
+	if got := there.sh(`git rev-parse HEAD; cat a b untracked src/c`); got != tip+"later\nmine\nu\nnew\n" {
+		t.Error(got)
+	}
+	here.sh(`echo clash > a`)
+	there.want(there.apply(here.hand(all...)), "commits that were made here since")
+}
+
+func TestARefusedBranchChangesNothing(t *testing.T) {
+	for name, test := range map[string]struct{ here, there, want string }{
+		"diverged":      {onFeature, `git switch -qc feature; echo 2 > b; git commit -qam mine`, "git branch -m feature"},
+		"edited":        {onFeature, `echo 2 > a`, "\n  a\n"},
+		"staged":        {onFeature, `echo 2 > b; git add b`, "\n  b\n"},
+		"only staged":   {onFeature, `echo 2 > a; git add a; echo a > a`, "\n  a\n"},
+		"not fetched":   {pushedSince + onFeature, `true`, "Pull or fetch"},
+		"in git's way":  {pushedSince + onFeature, `git fetch -q; echo 2 > src/c`, "\n  src/c\n"},
+		"ignored":       {`echo 1 > x.log; git add -f x.log; ` + pushedSince + onFeature, `git fetch -q; echo 2 > x.log`, "\n  x.log\n"},
+		"ignored below": {pushedSince + onFeature, `git fetch -q; mkdir pushed; echo 2 > pushed/x.log`, "\n  pushed\n"},
+		"loose commit":  {onFeature, `git switch -q --detach; git commit -q --allow-empty -m loose`, "on no branch"},
+		"in a worktree": {onFeature, `git worktree add -q -b feature ../linked`, "is checked out in"},
+		"merging":       {onFeature, `git rev-parse HEAD > .git/MERGE_HEAD`, "in the middle"},
+		"unrelated":     {`git remote remove origin; ` + onFeature, `git switch -q --orphan o; git commit -q --allow-empty -m o`, "no history"},
+		// These two fail after git has changed files.
+		"name in the way": {pushedSince + onFeature, `git fetch -q; git branch feature/x`, "refs/heads/feature"},
+		"file in the way": {pushedSince + onFeature + `mkdir new; echo x > new/x`, `git fetch -q; ln -s src new`, "new is a link"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(test.here)
+			there.sh(test.there)
+			before := there.everything()
+			there.want(there.apply(here.hand()), test.want)
+			if after := there.everything(); after != before {
+				t.Errorf("before:\n%safter:\n%s", before, after)
+			}
+		})
+	}
+}
+
+func TestWithoutCommitsTheFilesComeEvenIfTheBranchCannot(t *testing.T) {
+	here, there := clones(t)
+	here.sh(`echo 1 > a`)
+	there.sh(`git switch -qc mine; git worktree add -q ../linked main`)
+	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand())
+	there.want(err, "")
+	there.want(plan.Apply(), "")
+	if got := there.sh(`git branch --show-current; cat a`); got != "mine\n1\n" || !strings.Contains(plan.Remark, "without its branch main") {
+		t.Error(got, plan.Remark)
+	}
+}
+
+func TestCommitsThatHoldWhatMustStayTravelAsFiles(t *testing.T) {
+	const removed = `; git add -f .; git commit -qm add; git rm -q $f; git commit -qm remove`
+	for name, test := range map[string]struct{ work, want string }{
+		"guarded name": {`f=.env; echo KEY=1 > $f` + removed, ".env"},
+		"token":        {`f=deploy; echo ` + madeUpToken + ` > $f` + removed, "deploy"},
+		"denied":       {`f=src/notes; echo private > $f` + removed, "src/notes, which a rule denies"},
+		"copied":       {`f=notes; echo private > $f; cp $f copy` + removed, "notes, which a rule denies"},
+		"message":      {`git commit -q --allow-empty -m ` + madeUpToken, "the message of"},
+		"in a merge": {`git switch -qc side main; git commit -q --allow-empty -m side; git switch -q feature
+			git merge -q --no-commit side; f=.env; echo KEY=1 > $f` + removed, ".env"},
+		"replaced": {`f=deploy; echo ` + madeUpToken + ` > $f; id=$(git hash-object $f)` + removed + `; git replace $id HEAD:b`, "deploy"},
+		"large":    {`f=huge; dd if=/dev/null of=$f bs=1048576 seek=41` + removed, "40 MiB"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(onFeature + test.work)
+			h, leftOut, err := handoff.Collect(t.Context(), here.Repo, nil, deniesNotes)
+			here.want(err, "")
+			if len(h.Checkout.Pack) > 0 || !strings.Contains(leftOut.Commits, test.want) {
+				t.Fatalf("a pack of %d bytes, and %q", len(h.Checkout.Pack), leftOut.Commits)
+			}
+			there.want(there.apply([]handoff.Handoff{h}), "")
+			if got := there.sh(`git branch --show-current; git log --format=%s; cat a`); got != "feature\nstart\n1\n" {
+				t.Error(got)
+			}
+		})
+	}
+}
+
+func TestCommitsFromASubfolderTravelIfTheyKeepToIt(t *testing.T) {
+	here, there := clones(t)
+	here.sh(`git switch -qc feature; echo 1 > src/c; git commit -qam one; echo 2 > src/d`)
+	there.want(there.in("src").apply(here.in("src").hand()), "")
+	there.wantLike(here)
+
+	here.sh(`echo 1 > a; git commit -qam two`)
+	_, leftOut, err := handoff.Collect(t.Context(), here.in("src").Repo, nil, deniesNotes)
+	here.want(err, "")
+	if !strings.Contains(leftOut.Commits, "outside the workspace") {
+		t.Error(leftOut)
+	}
+}
+
+func TestACheckoutIsNotBelieved(t *testing.T) {
+	here, there := clones(t)
+	here.sh(onFeature)
+	good, before := here.hand()[0], there.everything()
+	for _, spoil := range []func(*handoff.Checkout){
+		func(c *handoff.Checkout) { c.Pack = c.Pack[:len(c.Pack)/2] },
+		func(c *handoff.Checkout) { c.Commit = "--all" },
+		func(c *handoff.Checkout) { c.Commit = strings.Repeat("1", 40) },
+		func(c *handoff.Checkout) { c.Commit = strings.TrimSpace(there.sh(`git rev-parse HEAD:a`)) },
+		func(c *handoff.Checkout) { c.Branch = "../../config" },
+		func(c *handoff.Checkout) { c.Branch = "-f" },
+		func(c *handoff.Checkout) { c.Branch = "HEAD" },
+		func(c *handoff.Checkout) {
+			c.Commit = strings.TrimSpace(here.sh(`inner=$(git rev-parse HEAD:src)
+				git commit-tree -p main -m bad $(printf '040000 tree %s\t.git\n' $inner | git mktree)`))
+			c.Pack = []byte(here.sh(`printf '` + c.Commit + `\n^main\n' | git pack-objects -q --revs --stdout`))
+		},
+	} {
+		bad := good
+		spoil(&bad.Checkout)
+		there.want(there.apply([]handoff.Handoff{bad}), "nothing was applied")
+	}
+	if there.everything() != before {
+		t.Error(there.sh(`git status`))
+	}
+}
+
+// A client that knows nothing of checkouts reads the rest, and must get all of the work from it.
+func TestTheFilesAloneAreAllOfTheWork(t *testing.T) {
+	here, there := clones(t)
+	here.sh(onFeature + `git mv b moved; git commit -qm two; echo n > new`)
+	h := here.hand()[0]
+	id := h.ID()
+	h.Checkout = handoff.Checkout{}
+	there.want(there.apply([]handoff.Handoff{h}), "")
+	encoded, _ := json.Marshal(h)
+	if there.tree() != here.tree() || h.ID() != id || bytes.Contains(encoded, []byte("checkout")) {
+		t.Error(there.sh(`git status --short`), string(encoded))
+	}
+}

@@ -1,0 +1,245 @@
+package handoff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+// move takes a checkout to a handoff's branch and commits. A branch only ever moves forward.
+type move struct {
+	repo     git.Repo
+	folder   string
+	from, to git.Head
+	// tip is where the branch is now, or empty if there is none.
+	tip string
+	// ahead says that the branch here has the handed-over commits and more, and so stays at its tip.
+	ahead bool
+	// The trees are those of from, of to, and of the handed-over commit.
+	fromTree, toTree, sentTree tree
+	// handed has the paths that the handoff's files decide. others are the rest of those at which from
+	// and to differ, and git changes them. Both start at the top of the repository.
+	handed map[string]bool
+	others []string
+	// log has a line for each commit that the branch gains.
+	log string
+}
+
+// planMove finds where the checkout has to go.
+func planMove(ctx context.Context, repo git.Repo, h Handoff) (m *move, err error) {
+	if err := h.Checkout.check(ctx, repo); err != nil {
+		return nil, err
+	}
+	if err := h.Checkout.unpack(ctx, repo); err != nil {
+		return nil, err
+	}
+	m = &move{repo: repo, folder: h.Folder, to: h.Checkout.Head}
+	m.from, err = readHead(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.findBranch(ctx); err != nil {
+		return nil, err
+	}
+	if err := m.checkLeaving(ctx); err != nil {
+		return nil, err
+	}
+	var fromErr, toErr, sentErr error
+	m.fromTree, fromErr = readTree(ctx, repo, m.from.Commit)
+	m.toTree, toErr = readTree(ctx, repo, m.to.Commit)
+	m.sentTree = m.toTree
+	if m.ahead {
+		m.sentTree, sentErr = readTree(ctx, repo, h.Checkout.Commit)
+	}
+	return m, cmp.Or(fromErr, toErr, sentErr, m.listCommits(ctx))
+}
+
+// findBranch compares the handed-over branch with the one of its name here.
+func (m *move) findBranch(ctx context.Context) error {
+	branch := m.to.Branch
+	if branch == "" {
+		return nil
+	}
+	found, err := firstLine(ctx, m.repo, "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", git.BranchPrefix+branch)
+	about, exists := strings.CutPrefix(found, git.BranchPrefix+branch+" ")
+	if err != nil || !exists {
+		return err
+	}
+	tip, worktree, _ := strings.Cut(about, " ")
+	m.tip = tip
+	switch {
+	case worktree != "" && m.from.Branch != branch:
+		return fmt.Errorf("the branch %s is checked out in %s\nApply the handoff there.", branch, worktree)
+	case contains(ctx, m.repo, m.to.Commit, tip):
+	case contains(ctx, m.repo, tip, m.to.Commit):
+		m.to.Commit, m.ahead = tip, true
+	default:
+		return fmt.Errorf("the branch %s has commits here that the handed-over one lacks\n"+
+			"Give yours another name (git branch -m %[1]s %[1]s-here), apply again, and then merge or rebase.", branch)
+	}
+	return nil
+}
+
+// checkLeaving refuses to move HEAD away from what only it holds on to.
+func (m *move) checkLeaving(ctx context.Context) error {
+	if m.from == m.to {
+		return nil
+	}
+	gitFolder := workspace.GitFolder(git.Top(m.repo.Dir))
+	for _, mark := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"} {
+		if _, err := os.Lstat(filepath.Join(gitFolder, mark)); err == nil {
+			return errors.New("git is in the middle of a merge, a rebase or the like\nFinish or abort that, and apply again.")
+		}
+	}
+	if m.from.Commit == "" {
+		return nil
+	}
+	shared, err := firstLine(ctx, m.repo, "merge-base", m.from.Commit, m.to.Commit)
+	if err != nil {
+		return err
+	}
+	if shared == "" {
+		return errors.New("its commits share no history with this checkout\nApply it in a clone of the same repository.")
+	}
+	loose, err := firstLine(ctx, m.repo, "rev-list", "-1", m.from.Commit, "--not", m.to.Commit, "--branches", "--tags", "--remotes", "--")
+	if err == nil && loose != "" {
+		return fmt.Errorf("commit %.10s is checked out and on no branch\nGive it one (git branch NAME), and apply again.", loose)
+	}
+	return err
+}
+
+func (m *move) listCommits(ctx context.Context) error {
+	args := []string{"log", "--max-count=50", "--no-show-signature", "--format=  %h %s", m.to.Commit, "--not", "--remotes"}
+	if m.tip != "" {
+		args = append(args, m.tip)
+	}
+	log, err := m.repo.Feed(ctx, nil, append(args, "--")...)
+	m.log = string(log)
+	return err
+}
+
+// divide returns those of the handoff's files that apply, and leaves the other paths to git.
+// Where commits made here have changed a file again, they win over the handed-over commits, and
+// conflict with work that was not committed.
+func (m *move) divide(all []Handoff) (files []File, conflicts []string) {
+	m.handed = map[string]bool{}
+	for _, file := range all[len(all)-1].Files {
+		name := path.Join(m.folder, file.Path)
+		sent, here := m.sentTree[name], m.toTree[name]
+		if sent != here && file.is(sent) {
+			continue
+		}
+		if sent != here && !wasHandedOver(file.Path, here.id, all) {
+			conflicts = append(conflicts, file.Path)
+		}
+		files, m.handed[name] = append(files, file), true
+	}
+	m.others = slices.DeleteFunc(m.fromTree.changedIn(m.toTree), func(name string) bool { return m.handed[name] })
+	slices.Sort(m.others)
+	return files, conflicts
+}
+
+func wasHandedOver(name, id string, all []Handoff) bool {
+	return slices.ContainsFunc(all, func(h Handoff) bool {
+		return slices.ContainsFunc(h.Files, func(file File) bool { return file.Path == name && file.hasID(id) })
+	})
+}
+
+// isCommitted reports whether a file is as in the commit that is checked out, which stays in the history.
+func (m *move) isCommitted(have File) bool {
+	return have.hasID(m.fromTree[path.Join(m.folder, have.Path)].id)
+}
+
+// checkWork refuses if git's part of the move would overwrite work, in the files or in the index.
+func (m *move) checkWork(ctx context.Context, root *os.Root) error {
+	if m.from.Commit == m.to.Commit {
+		return nil
+	}
+	status, err := m.repo.Feed(ctx, nil, "status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty")
+	if err != nil {
+		return err
+	}
+	var conflicts []string
+	for _, line := range splitAtNUL(status) {
+		staged, edited, name := line[0] != ' ', line[1] != ' ', line[3:]
+		_, isOther := slices.BinarySearch(m.others, name)
+		// What is staged as it is in a handed-over file is judged with that file.
+		if isOther || staged && (edited || !m.handed[name]) {
+			conflicts = append(conflicts, name)
+		}
+	}
+	for _, name := range m.others {
+		local, inside := below(m.folder, name)
+		if !inside {
+			return fmt.Errorf("going to %s would change %s, which is outside the workspace\n"+
+				"Switch to that branch and pull with git, and apply again.", m.to.Name(), name)
+		}
+		if err := checkPath(local); err != nil {
+			return err
+		}
+		if m.fromTree[name] == (entry{}) && m.untrackedAt(root, local) {
+			conflicts = append(conflicts, name)
+		}
+	}
+	return conflictError(conflicts)
+}
+
+// untrackedAt reports whether a new file would displace one that git does not track. Git itself
+// would overwrite one that it ignores.
+func (m *move) untrackedAt(root *os.Root, name string) (found bool) {
+	untracked := func(name string) bool { return m.fromTree[path.Join(m.folder, name)] == entry{} }
+	for _, dir := range slices.Backward(foldersAbove(name)) {
+		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
+			return untracked(dir)
+		}
+	}
+	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
+		return err == nil
+	}
+	_ = fs.WalkDir(root.FS(), name, func(name string, e fs.DirEntry, err error) error { // An error counts as a find.
+		found = found || err != nil || !e.IsDir() && untracked(name)
+		return nil
+	})
+	return found
+}
+
+// otherFiles gives the paths in the workspace that git changes.
+func (m *move) otherFiles() (names []string) {
+	for _, name := range m.others {
+		if m.fromTree[name].mode != submoduleMode && m.toTree[name].mode != submoduleMode {
+			local, _ := below(m.folder, name)
+			names = append(names, local)
+		}
+	}
+	return names
+}
+
+func (m *move) describe() string {
+	var text strings.Builder
+	switch {
+	case m.from == m.to:
+	case m.to.Branch == "":
+		fmt.Fprintf(&text, "Checks out commit %s, on no branch.\n", m.to.Name())
+	case m.from.Branch == m.to.Branch:
+		fmt.Fprintf(&text, "Moves the branch %s forward to %s.\n", m.to.Branch, m.to.ShortCommit())
+	default:
+		fmt.Fprintf(&text, "Switches from %s to the branch %s, at %s.\n", m.from.Name(), m.to.Branch, m.to.ShortCommit())
+	}
+	if m.log != "" {
+		text.WriteString("New commits:\n" + m.log)
+	}
+	if len(m.others) > 0 {
+		text.WriteString("These change with the commit:\n  " + strings.Join(m.others, "\n  ") + "\n")
+	}
+	return text.String()
+}
