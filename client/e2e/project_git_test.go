@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -112,4 +113,28 @@ func TestWhatGitPutsInAProjectIsNoLocalEdit(t *testing.T) {
 	carol.manage(0, "remove pdf")
 	carol.lacks(".agents/skills/pdf")
 	carol.keptAside("SKILL.md")
+}
+
+func TestASubfolderUsesTheLockFileAboveIt(t *testing.T) {
+	s := newSkillShop(t, "pdf@1.0.0", "csv@1.0.0")
+	bob := s.project(true)
+	bob.manage(0, "install --project alice/pdf")
+	bob.Write("app/file", "")
+	bob.Dir = bob.Path("app")
+	bob.manage(0, "install --project alice/csv")
+	bob.lacks(lockName, ".agents")
+	rig.Check(t, os.RemoveAll(bob.Path("../.agents")))
+	bob.manage(0, "install --frozen")
+	bob.holds("../.agents/skills/csv", "1.0.0")
+
+	bob.Write("../.agents/skills/csv/notes.md", "mine")
+	bob.manage(3, "verify", "notes.md", "ok       pdf")
+	if text, _ := bob.agentLoads("csv"); !strings.Contains(text, "was changed") {
+		t.Errorf("the agent got %q", text)
+	}
+	s.alice.OK("manage", "revoke", "alice/pdf@1.0.0", "--yes", "--reason", "It does harm.")
+	bob.OK("manage", "info", "alice/csv")
+	bob.manage(0, "list", "switched off")
+	bob.manage(0, "remove csv")
+	bob.lacks("../.agents/skills/pdf", "../.agents/skills/csv")
 }

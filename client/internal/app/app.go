@@ -77,12 +77,11 @@ func Load(options Options) (*App, error) {
 			return nil, err
 		}
 	}
-	a := &App{Options: options, chats: options.SharedChats, Settings: &setup.Settings{Config: loaded, Warn: options.Warn}, Library: library.New(paths.Data)}
+	a := &App{Options: options, chats: options.SharedChats, Settings: &setup.Settings{Config: loaded, Warn: options.Warn}, Library: library.ForPerson(paths)}
 	a.project = setup.NewProject(a.Settings, workspace.Resolve(options.Dir, options.Dir), options.Workspace, options.TrustProject)
 	if a.Root, err = a.project.Apply(); err != nil {
 		return nil, err
 	}
-	a.Library.Home = paths.Home
 	if err := a.Settings.OpenSkills(context.Background(), a.project, a.Root); err != nil {
 		a.Library.Frozen = fmt.Errorf("no skill is added or removed until its settings have an owner: %w", err)
 	}

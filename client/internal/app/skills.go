@@ -77,7 +77,7 @@ func (a *App) InstallBundled(ctx context.Context, names []string) ([]Bundled, er
 
 // FindSkills lists every skill folder that the agent would look at here, nearest first.
 func (a *App) FindSkills() []library.Found {
-	return library.Find(a.Library.Places(a.Root, a.Settings.Paths.Home))
+	return library.Find(library.Places(a.Root, a.Settings.Paths))
 }
 
 // EnableSkill switches a skill on or off, by its folder's name.

@@ -98,7 +98,7 @@ func (p *Project) claims() (c claims) {
 	if path := workspace.ProjectFile(root, mcp.ProjectFile); isThere(path) {
 		c.files, c.shown = append(c.files, path), append(c.shown, describeServers(path))
 	}
-	for _, found := range append(library.Find(library.ProjectPlaces(root)), p.olderSkills()...) {
+	for _, found := range append(library.Find(library.ProjectPlaces(root, p.settings.Paths)), p.olderSkills()...) {
 		if files := found.CodeFiles(); len(files) > 0 {
 			c.files, c.shown = append(c.files, files...), append(c.shown, "Python code in the skill "+found.Dir)
 		}
@@ -143,7 +143,8 @@ func (p *Project) trusts(c claims) (bool, error) {
 	if p.once || len(c.files) == 0 {
 		return true, nil
 	}
-	return p.isRecorded(c)
+	trusted, err := p.isRecorded(c)
+	return trusted || len(p.trustedAbove(c)) > 0, err
 }
 
 // isRecorded reports whether the person has trusted these files for good, in any checkout.
@@ -245,9 +246,14 @@ func (p *Project) Trust(ctx context.Context, asker ask.Asker) error {
 	return p.record(ctx, fingerprint)
 }
 
-// Untrust also drops the approvals that were given for good in the workspace. It holds for every checkout.
+// Untrust also drops the approvals that were given for good in the workspace. It holds for every checkout,
+// and for a folder above whose trust covers this one.
 func (p *Project) Untrust(ctx context.Context) error {
-	return errors.Join(p.store.Forget(ctx, p.Dir), p.store.Forget(ctx, p.root(p.settings.Project)))
+	var failures []error
+	for _, dir := range append(p.trustedAbove(p.claims()), p.Dir, p.root(p.settings.Project)) {
+		failures = append(failures, p.store.Forget(ctx, dir))
+	}
+	return errors.Join(failures...)
 }
 
 // record trusts a fingerprint. An earlier one stays only if another checkout has it now: otherwise

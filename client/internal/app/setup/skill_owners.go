@@ -38,7 +38,7 @@ func (s *Settings) newSkillsHere(project *Project, root string) *skillsHere {
 	}
 	return &skillsHere{
 		root: root, worktree: workspace.WorktreeOf(root), project: project,
-		finder: origin.NewFinder(data, root, logged), record: origin.NewRecord(data),
+		finder: origin.NewFinder(data, workspace.AndAbove(root, s.Paths.Home), logged), record: origin.NewRecord(data),
 	}
 }
 
@@ -113,7 +113,7 @@ func (s *Settings) claimsOfInstalled(
 }
 
 func (s *Settings) places() []library.Place {
-	return library.New(s.Paths.Data).Places(s.skills().root, s.Paths.Home)
+	return library.Places(s.skills().root, s.Paths)
 }
 
 // installedSkills are those that are no project's, also where one of a project's hides them.

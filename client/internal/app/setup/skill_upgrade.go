@@ -154,7 +154,7 @@ func (s *Settings) trustedProjects(ctx context.Context, decided map[string]works
 		}
 		one := trustedProject{root: project.root(claimed.settings)}
 		finder := s.newSkillsHere(project, one.root).finder
-		one.skills = holdersAmong(ctx, finder, library.Find(library.ProjectPlaces(one.root)))
+		one.skills = holdersAmong(ctx, finder, library.Find(library.ProjectPlaces(one.root, s.Paths)))
 		if claimed.settings != nil {
 			one.entries = claimed.settings.Settings.SkillSettings
 		}

@@ -48,8 +48,7 @@ type Syncer struct {
 
 // New opens nothing, neither keyring nor network.
 func New(options Options) *Syncer {
-	lib := library.New(options.Settings.Paths.Data)
-	lib.Home = options.Settings.Paths.Home
+	lib := library.ForPerson(options.Settings.Paths)
 	return &Syncer{Options: options, library: lib, turn: make(chan struct{}, 1), state: State{Phase: Off}}
 }
 

@@ -81,7 +81,7 @@ func (ts *Set) clearFor(command string, everySkill bool) error {
 	command = strings.ToLower(command)
 	named := func(f library.Found) bool { return strings.Contains(command, strings.ToLower(f.Name)) }
 	inSkills := func(f library.Found) bool { return strings.Contains(command, "skills/"+strings.ToLower(f.Name)+"/") }
-	all := library.Find(library.ProjectPlaces(ts.Root))
+	all := library.Find(library.ProjectPlaces(ts.Root, ts.Settings.Paths))
 	if everySkill || strings.Contains(command, "skills") {
 		all = ts.AllSkills()
 	}

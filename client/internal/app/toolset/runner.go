@@ -99,9 +99,9 @@ func (r *Runner) hidden() []string { return []string{r.settings.Paths.Config, r.
 
 func (r *Runner) readable() []string {
 	dirs := []string{r.spillDir()}
-	places := library.New(r.settings.Paths.Data).Places(r.root, r.settings.Paths.Home)
+	places := library.Places(r.root, r.settings.Paths)
 	for _, place := range places {
-		if place.Scope != library.Project {
+		if place.Scope != library.Project || r.liesAbove(place.Dir) {
 			dirs = append(dirs, place.Dir)
 		}
 	}
@@ -114,6 +114,15 @@ func (r *Runner) readable() []string {
 		}
 	}
 	return dirs
+}
+
+// liesAbove reports whether a project's folder is outside the workspace, and really in its
+// repository. A clone could bring a link to any folder in that place.
+func (r *Runner) liesAbove(dir string) bool {
+	resolved := workspace.Resolve(r.root, dir)
+	_, inWorkspace := workspace.Within(r.root, resolved)
+	_, inRepository := workspace.Within(cmp.Or(git.Top(r.root), r.root), resolved)
+	return inRepository && !inWorkspace
 }
 
 // leadsToOtherWorktree reports whether a project's skill is a link into another task's worktree.

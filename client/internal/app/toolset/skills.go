@@ -20,7 +20,7 @@ import (
 
 // AllSkills lists every skill folder, disabled ones too, nearest first.
 func (ts *Set) AllSkills() []library.Found {
-	return library.Find(library.New(ts.Settings.Paths.Data).Places(ts.Root, ts.Settings.Paths.Home))
+	return library.Find(library.Places(ts.Root, ts.Settings.Paths))
 }
 
 // Skills returns the enabled skills. In Core Mode there are none.
@@ -104,12 +104,13 @@ func (ts *Set) Changes(found library.Found) error {
 	if changes := global.Changes(found); changes != nil || found.Scope != library.Project {
 		return changes
 	}
-	file, err := lockfile.Read(ts.Root)
+	project := global.ForProject(found.ProjectFolder())
+	file, err := lockfile.Read(project.Project())
 	if err != nil {
-		return global.ForProject(ts.Root).Changes(found)
+		return project.Changes(found)
 	}
 	if entry, pinned := file.Find(skill.Name(found.Name)); pinned {
-		if installed, _ := global.ForProject(ts.Root).Describe(entry.Pin); installed.Path == found.Dir {
+		if installed, _ := project.Describe(entry.Pin); installed.Path == found.Dir {
 			return installed.Check()
 		}
 	}

@@ -12,36 +12,6 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// Scope says where a skill was found.
-type Scope string
-
-// The scopes, nearest first.
-const (
-	Project Scope = "project"
-	Global  Scope = "global"
-	// Shared is a folder in the home folder that other agents read too.
-	Shared Scope = "shared"
-)
-
-// Place is a folder of skills.
-type Place struct {
-	Dir   string
-	Scope Scope
-}
-
-// Places lists where skills are looked for, nearest first.
-func (l *Library) Places(workspace, home string) []Place {
-	return append(ProjectPlaces(workspace),
-		Place{l.Dir(), Global},
-		Place{filepath.Join(home, ".agents", "skills"), Shared},
-		Place{filepath.Join(home, ".claude", "skills"), Shared})
-}
-
-// ProjectPlaces are the places inside a workspace.
-func ProjectPlaces(workspace string) []Place {
-	return []Place{{filepath.Join(workspace, ".agents", "skills"), Project}, {filepath.Join(workspace, ".claude", "skills"), Project}}
-}
-
 // Found is a folder that may be a skill. It goes by its folder's name.
 type Found struct {
 	Name  string

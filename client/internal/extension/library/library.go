@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/remote"
+	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/statefile"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/bundle"
@@ -31,6 +32,8 @@ var ErrNotInstalled = errors.New("is not installed")
 type Library struct {
 	// Home is where other agents' folders are. Without it nothing can be linked to them.
 	Home string
+	// Claude is Claude Code's folder, where that is not .claude in Home.
+	Claude string
 	// Frozen, if set, is why no skill may come or go. A revoked one is still switched off.
 	Frozen error
 
@@ -44,6 +47,13 @@ type Library struct {
 // New returns the global library. It reads nothing yet.
 func New(dataDir string) *Library {
 	return &Library{dataDir: dataDir, dir: filepath.Join(dataDir, "skills"), state: dataDir}
+}
+
+// ForPerson is New for a caller that changes the library, whose links to other agents must follow.
+func ForPerson(paths config.Paths) *Library {
+	l := New(paths.Data)
+	l.Home, l.Claude = paths.Home, paths.Claude
+	return l
 }
 
 // ForProject returns the library in a workspace. Its receipts stay in the data folder, where
@@ -112,6 +122,8 @@ type Installed struct {
 	Damaged string `json:"damaged,omitempty"`
 	// Checkpoint is that of a project's lock file.
 	Checkpoint string `json:"-"`
+	// Project is the folder of the project's library that has it, and empty for a global skill.
+	Project string `json:"-"`
 
 	manifest []byte
 }

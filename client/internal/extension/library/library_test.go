@@ -17,6 +17,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/remote"
+	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/shared/bundle"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -190,7 +191,7 @@ func TestTheNearestSkillOfANameIsFound(t *testing.T) {
 	check(t, os.Symlink(filepath.Join(home, "elsewhere"), filepath.Join(home, ".agents", "skills", "linked")))
 
 	var got []string
-	for _, found := range library.Find(lib.Places(project, home)) {
+	for _, found := range library.Find(library.Places(project, config.Paths{Home: home, Data: filepath.Dir(lib.Dir())})) {
 		got = append(got, fmt.Sprint(found.Name, " ", found.Scope, " ", found.IsSkill()))
 	}
 	if want := []string{"A_b project true", "c global true", "linked shared false"}; !slices.Equal(got, want) {

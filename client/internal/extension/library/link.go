@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,16 +41,24 @@ func MergeAgents(lists ...[]string) []string {
 // links lists where other agents look for the skill. Most of them read a project's own folder.
 func (l *Library) links(i Installed) (paths []string) {
 	for _, agent := range i.Agents {
-		folder := ".agents"
+		// Codex, too, reads this folder, whatever CODEX_HOME says.
+		folder := filepath.Join(l.Home, ".agents")
 		if agent == "claude" {
-			folder = ".claude"
+			folder = cmp.Or(l.Claude, filepath.Join(l.Home, ".claude"))
 		}
-		path := filepath.Join(l.Home, folder, "skills", string(i.Name))
+		path := filepath.Join(folder, "skills", string(i.Name))
 		if l.Home != "" && filepath.Dir(path) != l.dir && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
+}
+
+// madeLinks is links, with the one that was made while Claude Code's folder was the usual one.
+func (l *Library) madeLinks(i Installed) []string {
+	usual := *l
+	usual.Claude = ""
+	return slices.Compact(slices.Sorted(slices.Values(append(l.links(i), usual.links(i)...))))
 }
 
 // link never replaces what is there. It returns why it could not, for each place.
@@ -109,7 +118,7 @@ func (l *Library) isCopy(i Installed, path string) bool {
 
 // unlinkCopies removes the copies that stand in for links, and would not follow a change.
 func (l *Library) unlinkCopies(i Installed) (err error) {
-	for _, path := range l.links(i) {
+	for _, path := range l.madeLinks(i) {
 		if l.isCopy(i, path) {
 			err = errors.Join(err, os.RemoveAll(path), os.RemoveAll(l.copied(path).Path))
 		}
@@ -121,7 +130,7 @@ func (l *Library) unlinkCopies(i Installed) (err error) {
 func (l *Library) unlink(i Installed) error {
 	err := l.unlinkCopies(i)
 	ours := workspace.Resolve(l.dir, filepath.Join(l.dir, string(i.Name)))
-	for _, path := range l.links(i) {
+	for _, path := range l.madeLinks(i) {
 		if info, missing := os.Lstat(path); missing == nil && info.Mode()&fs.ModeSymlink != 0 && workspace.Resolve(l.dir, path) == ours {
 			err = errors.Join(err, os.Remove(path))
 		}

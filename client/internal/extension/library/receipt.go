@@ -78,7 +78,8 @@ func (l *Library) locate(r *record) (_ Installed, exists bool) {
 	if installed.Path = filepath.Join(l.Dir(), string(r.Name)); r.Manifest != "" {
 		installed.manifest = []byte(r.Manifest)
 	}
-	if installed.Scope = Global; l.project != "" {
+	installed.Scope, installed.Project = Global, l.project
+	if l.project != "" {
 		installed.Scope = Project
 	}
 	// A revoked skill that is in its place was put back, or the move was cut short.

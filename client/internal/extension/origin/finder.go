@@ -15,7 +15,8 @@ import (
 
 // Finder finds the origins of the skills that one workspace sees. It may be used side by side.
 type Finder struct {
-	global, project *library.Library
+	global   *library.Library
+	projects []*library.Library
 	// globalDir is the global library's real folder.
 	globalDir func() string
 	logged    func(context.Context, library.Installed) bool
@@ -23,11 +24,16 @@ type Finder struct {
 	confirmed sync.Map
 }
 
-// NewFinder reads nothing yet. The function logged reports whether a registry's log has a release.
-func NewFinder(dataDir, root string, logged func(context.Context, library.Installed) bool) *Finder {
+// NewFinder reads nothing yet. It takes the folders that may have a project's skills. The function
+// logged reports whether a registry's log has a release.
+func NewFinder(dataDir string, folders []string, logged func(context.Context, library.Installed) bool) *Finder {
 	global := library.New(dataDir)
+	var projects []*library.Library
+	for _, dir := range folders {
+		projects = append(projects, global.ForProject(dir))
+	}
 	return &Finder{
-		global: global, project: global.ForProject(root), logged: logged,
+		global: global, projects: projects, logged: logged,
 		globalDir: sync.OnceValue(func() string { return workspace.Resolve(dataDir, global.Dir()) }),
 	}
 }
@@ -39,11 +45,15 @@ func (f *Finder) Of(ctx context.Context, found library.Found) Origin {
 		return f.ofGlobal(found.Name)
 	}
 	resolved := workspace.Resolve(found.Dir, found.Dir)
-	switch parent, name := filepath.Dir(resolved), filepath.Base(resolved); parent {
-	case f.globalDir():
-		return f.ofGlobal(name)
-	case f.project.Dir():
-		if pin, signed := f.releaseIn(ctx, resolved); signed {
+	parent := filepath.Dir(resolved)
+	if parent == f.globalDir() {
+		return f.ofGlobal(filepath.Base(resolved))
+	}
+	for _, project := range f.projects {
+		if parent != project.Dir() {
+			continue
+		}
+		if pin, signed := f.releaseIn(ctx, project, resolved); signed {
 			return Signed(pin)
 		}
 	}
@@ -86,21 +96,21 @@ func (f *Finder) ofGlobal(name string) Origin {
 
 // releaseIn finds the release that a project's folder holds. Git can put anything there and write
 // any lock file, so the files must be those that this machine installed, or that the log vouches for.
-func (f *Finder) releaseIn(ctx context.Context, dir string) (_ library.Pin, signed bool) {
+func (f *Finder) releaseIn(ctx context.Context, project *library.Library, dir string) (_ library.Pin, signed bool) {
 	name, err := skill.ParseName(filepath.Base(dir))
 	if err != nil {
 		return library.Pin{}, false
 	}
 	holds := func(i library.Installed) bool { return i.Ref != "" && i.Path == dir && i.Check() == nil }
-	if received, err := f.project.Get(name); err == nil && holds(received) {
+	if received, err := project.Get(name); err == nil && holds(received) {
 		return received.Pin, true
 	}
-	file, err := lockfile.Read(f.project.Project())
+	file, err := lockfile.Read(project.Project())
 	if err != nil {
 		return library.Pin{}, false
 	}
 	entry, _ := file.Find(name)
-	pinned, _ := f.project.Describe(entry.Pin)
+	pinned, _ := project.Describe(entry.Pin)
 	if entry.Ref == "" || !holds(pinned) {
 		return library.Pin{}, false
 	}

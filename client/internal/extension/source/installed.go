@@ -39,6 +39,8 @@ func (t *Tree) installedAt(dir string) *Installed {
 	case filepath.Dir(place) == filepath.Dir(t.globalDir):
 		// The rest of the data folder, where revoked and edited copies are kept.
 		return &Installed{}
+	case t.library.Claude != "" && place == workspace.Resolve(t.root, filepath.Join(t.library.Claude, "skills")):
+		return t.installedIn(workspace.Resolve(t.root, t.library.Home), name)
 	}
 	agent := filepath.Base(filepath.Dir(place))
 	if filepath.Base(place) != "skills" || agent != ".agents" && agent != ".claude" {

@@ -64,7 +64,7 @@ func isPath(arg string) bool {
 
 func install(ctx context.Context, a *app.App, f installFlags, args []string) (done []library.Outcome, err error) {
 	if len(args) == 0 {
-		return a.Installer(true).InstallFrozen(ctx)
+		return a.InstallFrozen(ctx)
 	}
 	refs, err := parseRefs(slices.DeleteFunc(slices.Clone(args), isPath))
 	if err != nil {

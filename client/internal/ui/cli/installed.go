@@ -18,19 +18,17 @@ type chosen struct {
 	skills []library.Installed
 }
 
-// on returns the installer of a scope, and the chosen skills that are in it.
-func (s chosen) on(scope library.Scope) (*manage.Installer, []library.Installed) {
-	return s.Installer(scope == library.Project), slices.DeleteFunc(slices.Clone(s.skills), func(i library.Installed) bool { return i.Scope != scope })
-}
-
 // onInstalled makes a command about installed skills. It first switches off the revoked ones.
 func (c *cli) onInstalled(use, short string, args cobra.PositionalArgs, do func(context.Context, chosen) error) *cobra.Command {
 	var project, global bool
 	command := c.command(use, short, args, func(ctx context.Context, a *app.App, names []string) error {
 		a.EnforceRevocations(ctx)
 		installers := a.Installers()
-		if project || global {
-			installers = []*manage.Installer{a.Installer(project)}
+		switch {
+		case project:
+			installers = installers[1:]
+		case global:
+			installers = installers[:1]
 		}
 		all, err := app.Installed(installers)
 		if err == nil {
@@ -95,16 +93,21 @@ func (c *cli) verify(ctx context.Context, s chosen) error {
 }
 
 func (c *cli) remove(ctx context.Context, s chosen) (err error) {
-	for i, a := range s.skills {
-		if slices.ContainsFunc(s.skills[:i], func(b library.Installed) bool { return a.Name.Key() == b.Name.Key() }) {
+	// Of a project's skills with one name, the nearest is the one in use.
+	var nearest []library.Installed
+	for _, a := range s.skills {
+		at := slices.IndexFunc(nearest, func(b library.Installed) bool { return a.Name.Key() == b.Name.Key() })
+		switch {
+		case at < 0:
+			nearest = append(nearest, a)
+		case nearest[at].Scope != a.Scope:
 			return usagef("%s is installed both globally and in this project; add --global or --project", a.Name)
 		}
 	}
 	removed := []library.Outcome{}
-	for _, installed := range s.skills {
-		installer, _ := s.on(installed.Scope)
+	for _, installed := range nearest {
 		var outcome library.Outcome
-		if outcome, err = installer.Remove(ctx, installed); err != nil {
+		if outcome, err = s.InstallerIn(installed.Project).Remove(ctx, installed); err != nil {
 			break
 		}
 		removed = append(removed, outcome)
@@ -119,8 +122,10 @@ func (c *cli) remove(ctx context.Context, s chosen) (err error) {
 
 // eachOutdated calls do with the outdated skills of each installer.
 func (s chosen) eachOutdated(ctx context.Context, prereleases bool, do func(*manage.Installer, []manage.Outdated) error) (err error) {
-	for _, scope := range []library.Scope{library.Global, library.Project} {
-		installer, skills := s.on(scope)
+	for _, installer := range s.Installers() {
+		skills := slices.DeleteFunc(slices.Clone(s.skills), func(i library.Installed) bool {
+			return i.Project != installer.Library.Project()
+		})
 		outdated, failure := installer.Outdated(ctx, skills, prereleases)
 		err = errors.Join(err, failure, do(installer, outdated))
 	}

@@ -64,7 +64,7 @@ func remove(installed library.Installed) *Action {
 		if err := ask.Confirm(ctx, env.Asker, fmt.Sprintf("Remove %s?", installed), installed.Path); err != nil {
 			return Done{}, err
 		}
-		outcome, err := env.Installer(installed.Scope == library.Project).Remove(ctx, installed)
+		outcome, err := env.InstallerIn(installed.Project).Remove(ctx, installed)
 		if err != nil {
 			return Done{}, err
 		}

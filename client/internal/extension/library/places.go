@@ -1,0 +1,62 @@
+package library
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-code/agent-code/client/internal/system/config"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+// Scope says where a skill was found.
+type Scope string
+
+// The scopes, nearest first.
+const (
+	Project Scope = "project"
+	Global  Scope = "global"
+	// Shared is a folder of the person's that other agents read too.
+	Shared Scope = "shared"
+)
+
+// Place is a folder of skills.
+type Place struct {
+	Dir   string
+	Scope Scope
+}
+
+// Places lists where skills are looked for from the workspace root, nearest first.
+func Places(root string, paths config.Paths) []Place {
+	places := append(ProjectPlaces(root, paths), Place{New(paths.Data).Dir(), Global})
+	for _, dir := range []string{filepath.Join(paths.Home, ".agents"), paths.Claude, paths.Codex} {
+		skills := filepath.Join(dir, "skills")
+		if dir != "" && !slices.Contains(places, Place{skills, Project}) {
+			places = append(places, Place{skills, Shared})
+		}
+	}
+	return places
+}
+
+// ProjectPlaces are the places in the workspace root and in each folder above it in its repository.
+func ProjectPlaces(root string, paths config.Paths) (places []Place) {
+	dirs := workspace.AndAbove(root, paths.Home)
+	for _, dir := range dirs {
+		places = append(places,
+			Place{filepath.Join(dir, ".agents", "skills"), Project}, Place{filepath.Join(dir, ".claude", "skills"), Project})
+	}
+	// CLAUDE_CONFIG_DIR or CODEX_HOME may name a folder of the project, which a pull can fill with code.
+	for _, dir := range []string{paths.Claude, paths.Codex} {
+		if dir == "" || filepath.Dir(dir) == paths.Home {
+			continue
+		}
+		place := Place{filepath.Join(dir, "skills"), Project}
+		_, inside := workspace.Within(dirs[len(dirs)-1], workspace.Resolve(root, filepath.Dir(dir)))
+		if inside && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// ProjectFolder is the folder whose .agents or .claude has a project's skill.
+func (f Found) ProjectFolder() string { return filepath.Dir(filepath.Dir(filepath.Dir(f.Dir))) }
