@@ -4,9 +4,11 @@
 package savefile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,7 +26,10 @@ import (
 //
 // A symbolic link stays, and its target is written. A file that exists keeps its mode, owner, hard
 // links and extended attributes, and a new one is private. A device or a pipe is simply written to.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return Copy(path, sectionOf(data)) }
+
+// Copy is Write for data that is too large to hold in memory.
+func Copy(path string, data *io.SectionReader) error {
 	return write(path, data, func(path string) (*os.File, error) {
 		return os.CreateTemp(filepath.Dir(path), ".agent-code-*")
 	})
@@ -32,12 +37,24 @@ func Write(path string, data []byte) error {
 
 // WriteLocked is Write for a caller who holds a lock on the file. Its draft has a fixed name, so a
 // copy that a killed write leaves does not outlast the next.
-func WriteLocked(path string, data []byte) error { return write(path, data, statefile.CreateDraft) }
+func WriteLocked(path string, data []byte) error {
+	return write(path, sectionOf(data), statefile.CreateDraft)
+}
+
+func sectionOf(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
+// copyPart writes the bytes of data between two offsets.
+func copyPart(out io.Writer, data *io.SectionReader, from, to int64) error {
+	_, err := io.Copy(out, io.NewSectionReader(data, from, to-from))
+	return err
+}
 
 // drafter opens the file that is to take the place of the one at path.
 type drafter func(path string) (*os.File, error)
 
-func write(path string, data []byte, newDraft drafter) error {
+func write(path string, data *io.SectionReader, newDraft drafter) error {
 	info, err := os.Stat(path)
 	if isDescriptor(path) || err == nil && !info.Mode().IsRegular() {
 		return stream(path, data)
@@ -59,17 +76,17 @@ func isDescriptor(path string) bool {
 	return path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }
 
-func stream(path string, data []byte) error {
+func stream(path string, data *io.SectionReader) error {
 	out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = out.Write(data)
+	err = copyPart(out, data, 0, data.Size())
 	return cmp.Or(err, out.Close())
 }
 
 // save replaces the file, or writes into it where a new one cannot take its place.
-func save(path string, data []byte, newDraft drafter) error {
+func save(path string, data *io.SectionReader, newDraft drafter) error {
 	info, statErr := os.Stat(path)
 	if statErr == nil && filemeta.Links(info) > 1 {
 		return overwrite(path, data, info.Size())
@@ -82,23 +99,23 @@ func save(path string, data []byte, newDraft drafter) error {
 }
 
 // overwrite first adds what lies past the old end, so that a full disk is met while the old content is whole.
-func overwrite(path string, data []byte, oldSize int64) error {
+func overwrite(path string, data *io.SectionReader, oldSize int64) error {
 	out, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	shared := min(oldSize, int64(len(data)))
-	if _, err := out.WriteAt(data[shared:], shared); err != nil {
+	shared := min(oldSize, data.Size())
+	if err := copyPart(io.NewOffsetWriter(out, shared), data, shared, data.Size()); err != nil {
 		return cmp.Or(out.Truncate(oldSize), err)
 	}
-	if _, err := out.WriteAt(data[:shared], 0); err != nil {
+	if err := copyPart(io.NewOffsetWriter(out, 0), data, 0, shared); err != nil {
 		return err
 	}
-	return cmp.Or(out.Truncate(int64(len(data))), out.Sync())
+	return cmp.Or(out.Truncate(data.Size()), out.Sync())
 }
 
-func replace(path string, data []byte, newDraft drafter) error {
+func replace(path string, data *io.SectionReader, newDraft drafter) error {
 	draft, err := newDraft(path)
 	if err != nil {
 		return err
@@ -114,8 +131,8 @@ func replace(path string, data []byte, newDraft drafter) error {
 }
 
 // fill makes draft ready to take the place of the file at path, if there is one.
-func fill(draft *os.File, path string, data []byte) error {
-	if _, err := draft.Write(data); err != nil {
+func fill(draft *os.File, path string, data *io.SectionReader) error {
+	if err := copyPart(draft, data, 0, data.Size()); err != nil {
 		return err
 	}
 	// A rename would also replace a read-only file. Opening it to write refuses one.
