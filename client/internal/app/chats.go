@@ -3,12 +3,10 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
 	"github.com/agent-code/agent-code/client/internal/app/leftovers"
 	"github.com/agent-code/agent-code/client/internal/chat"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -51,28 +49,4 @@ func (a *App) PrepareWorkspace(ctx context.Context, core bool) error {
 		a.Warn("", fmt.Sprintf("cannot tell which of the earlier chats ran in this folder: %v", err))
 	}
 	return nil
-}
-
-// ImportChat reads an exported chat, or one of the older Agent Code, into this project's.
-func (a *App) ImportChat(ctx context.Context, path string) (imported chat.Summary, err error) {
-	store, err := a.Chats(ctx)
-	if err != nil {
-		return imported, err
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return imported, err
-	}
-	if err := a.WithGit(func(repo git.Repo) (err error) {
-		imported, err = store.Import(ctx, data, repo.Identity(ctx))
-		return err
-	}); err != nil {
-		return imported, fmt.Errorf("cannot import %s: %w", path, err)
-	}
-	// No clone could be told by a name, so the folder that it is imported in is all there is to go by.
-	if imported.Workspace == "" && git.IsNameOf(imported.Project, a.Root) {
-		imported.Folder = a.Folder()
-		err = store.SetFolder(ctx, imported.ID, imported.Folder)
-	}
-	return imported, err
 }

@@ -12,9 +12,11 @@ import (
 )
 
 // Runner is where commands run, outside any chat. The caller closes it.
-func (a *App) Runner() *toolset.Runner {
+func (a *App) Runner() *toolset.Runner { return a.runnerIn(a.Root) }
+
+func (a *App) runnerIn(root string) *toolset.Runner {
 	bypassed := func() bool { return a.Settings.PermissionMode == string(permission.Bypass) }
-	return toolset.NewRunner(a.Settings, a.Sandboxes, a.Root, bypassed, func(string) {})
+	return toolset.NewRunner(a.Settings, a.Sandboxes, root, bypassed, func(string) {})
 }
 
 // WithGit runs do with the workspace's repository.

@@ -143,12 +143,20 @@ func (b *Branch) Fork(ctx context.Context) (*Branch, error) {
 	if err != nil {
 		return nil, err
 	}
+	origin, err := firstEvent(ctx, b.store.db, b.id, Origin, newestFirst)
+	if err != nil {
+		return nil, err
+	}
+	events := b.History()
+	if origin.ID != "" {
+		events = append(events, origin)
+	}
 	fork := b.store.Start()
 	if err := b.store.write(ctx, func(tx *sql.Tx) error {
 		if err := copyFolder(tx, fork.id, b.id); err != nil {
 			return err
 		}
-		return b.store.copyInto(tx, fork.id, b.History(), summary.Title+" (fork)", b.id)
+		return b.store.copyInto(tx, fork.id, events, summary.Title+" (fork)", b.id)
 	}); err != nil {
 		return nil, err
 	}
@@ -162,7 +170,8 @@ func (s *Store) copyInto(tx *sql.Tx, id string, events []Event, title, origin st
 	var last ID
 	for i, e := range events {
 		original := e.ID
-		if copies[original] = copies[e.Parent]; !e.Kind.step() {
+		copies[original] = copies[e.Parent]
+		if !e.Kind.step() && e.Kind != Origin {
 			continue
 		}
 		if err := e.finish(id, copies[e.Parent], int64(i+1), s.Now()); err != nil {
@@ -171,7 +180,9 @@ func (s *Store) copyInto(tx *sql.Tx, id string, events []Event, title, origin st
 		if err := s.insert(tx, e); err != nil {
 			return err
 		}
-		copies[original], last = e.ID, e.ID
+		if e.Kind.step() {
+			copies[original], last = e.ID, e.ID
+		}
 	}
 	if title != "" {
 		named := Of(Title)

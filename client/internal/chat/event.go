@@ -26,6 +26,9 @@ const (
 	MaxEventSize = 64 << 20
 )
 
+// ErrTooLarge is returned for an event past MaxEventSize.
+var ErrTooLarge = errors.New("the message is larger than 64 MiB")
+
 // Kind says what an event is.
 type Kind string
 
@@ -42,6 +45,9 @@ const (
 
 	Title    Kind = "title"
 	Deletion Kind = "deletion"
+	// Origin gives the project of a chat that came from another agent. Its messages name none, because
+	// two machines may know the project by different names, and must make the same events of them.
+	Origin Kind = "origin"
 	// Value sets one of an account's synced values, in a chat that holds nothing else.
 	Value Kind = "value"
 )
@@ -88,6 +94,11 @@ type Event struct {
 	// Steers marks a user message that joined a running task, and Stopped an answer that the person cut short.
 	Steers  bool `json:"steers,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
+	// From names the other agent that a user message or a title was imported from.
+	From string `json:"from,omitempty"`
+	// Undos go with a user message. They say, by its Checkpoint, how each task stands that was undone
+	// or brought back since the message before.
+	Undos map[string]string `json:"undos,omitempty"`
 	// Approvals go with a tool result, and say who answered the questions about its call.
 	Approvals []protocol.Approval `json:"approvals,omitempty"`
 	// Diffs go with the result of an edit, and are no part of its message.
@@ -137,6 +148,11 @@ func Of(kind Kind) Event { return Event{Envelope: Envelope{Kind: kind}} }
 // finish gives a new event its place, its bytes and so its id.
 func (e *Event) finish(chat string, parent ID, clock int64, now time.Time) error {
 	e.Envelope = Envelope{formatVersion, chat, parent, e.Kind, clock, now.UTC().Truncate(time.Millisecond), randomHex(16)}
+	return e.encode()
+}
+
+// encode gives an event whose envelope is complete its bytes and its id.
+func (e *Event) encode() error {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
@@ -144,7 +160,7 @@ func (e *Event) finish(chat string, parent ID, clock int64, now time.Time) error
 		return err
 	}
 	if body.Len() > MaxEventSize {
-		return errors.New("the message is larger than 64 MiB")
+		return ErrTooLarge
 	}
 	e.body = bytes.TrimSuffix(body.Bytes(), []byte("\n"))
 	e.ID = hashOf(e.body)

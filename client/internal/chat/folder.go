@@ -147,5 +147,16 @@ func (s *Store) FirstRequest(ctx context.Context, id string) (Event, error) {
 
 // LastRequest returns their latest one.
 func (s *Store) LastRequest(ctx context.Context, id string) (Event, error) {
-	return firstEvent(ctx, s.db, id, User, newestFirst)
+	return lastRequest(ctx, s.db, id)
+}
+
+// lastRequest gives a message that was imported from another agent the project of the chat's Origin.
+func lastRequest(ctx context.Context, db database.Querier, id string) (Event, error) {
+	last, err := firstEvent(ctx, db, id, User, newestFirst)
+	if err != nil || last.From == "" {
+		return last, err
+	}
+	origin, err := firstEvent(ctx, db, id, Origin, newestFirst)
+	last.Project, last.Subfolder = origin.Project, origin.Subfolder
+	return last, err
 }

@@ -30,6 +30,10 @@ func (s *Store) Import(ctx context.Context, data []byte, project string) (Summar
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		err = fmt.Errorf("line %d is not valid JSON: %w", bytes.Count(data[:syntax.Offset], []byte("\n"))+1, err)
+		first, _, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
+		if json.Valid(first) {
+			err = errors.New("it has several lines of JSON, but is not a session of Claude Code or Codex")
+		}
 	}
 	if err != nil {
 		return Summary{}, err

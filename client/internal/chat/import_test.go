@@ -130,6 +130,7 @@ func TestBadImportsSayWhyAndAddNothing(t *testing.T) {
 		`{"events":[{"v":1,"chat":"c","kind":"user","message":{"role":"user","text":5}}]}`: "message.text",
 		`[{"role":"user","content":"a"},{"role":"robot"}]`:                                 `message 2 has the role "robot"`,
 		"[{\"role\":\"user\",\"content\":\"caf\xe9\"}]":                                    "UTF-8",
+		"{\"a\":1}\n{\"a\":2}\n":                                                           "not a session of Claude Code or Codex",
 	} {
 		if _, err := store.Import(t.Context(), []byte(data), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", data, err, want)

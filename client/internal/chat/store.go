@@ -95,7 +95,7 @@ func summarise(tx *sql.Tx, chat string) error {
 	ctx := context.Background()
 	named, namedErr := firstEvent(ctx, tx, chat, Title, newestFirst)
 	first, firstErr := firstEvent(ctx, tx, chat, User, oldestFirst)
-	last, lastErr := firstEvent(ctx, tx, chat, User, newestFirst)
+	last, lastErr := lastRequest(ctx, tx, chat)
 	err := errors.Join(namedErr, firstErr, lastErr)
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ const (
 	planNote    = "Plan mode is on: you can read and search, and change nothing. Find out what is needed and answer with a plan."
 	planOffNote = "Plan mode is off."
 	stoppedNote = "The person stopped your last answer at the point where it ends."
+
+	importedNote = "The chat so far ran in %s, with its tools. Call only those that you are offered now."
 )
 
 // systemPrompt holds what rarely changes, with the least stable last.
@@ -44,6 +46,9 @@ func (c *Chat) contextFor(ctx context.Context, extra string) string {
 	}
 	if last := lastMessage(c.branch.History()); last.Stopped {
 		notes = append(notes, stoppedNote)
+	}
+	if asked := c.Messages(); len(asked) > 0 && asked[len(asked)-1].From != "" {
+		notes = append(notes, fmt.Sprintf(importedNote, asked[len(asked)-1].From))
 	}
 	notes, c.mentions = slices.Concat(notes, c.stepsTaken(ctx), c.mentions), nil
 	if extra != "" {

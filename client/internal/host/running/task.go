@@ -46,6 +46,7 @@ func (c *Chat) Send(ctx context.Context, input Input) Result {
 func (c *Chat) messageOf(ctx context.Context, input Input) chat.Event {
 	e := chat.Said(model.Message{Role: model.User, Text: input.Text, Images: input.Images})
 	e.Project, e.Context, e.Load = c.Project(ctx), c.contextFor(ctx, input.Context), input.Load
+	e.Undos = c.undosSinceRequest(ctx)
 	if !git.IsName(e.Project) {
 		e.Subfolder = path.Clean(git.Subfolder(c.Root))
 	}

@@ -70,6 +70,29 @@ func (c *Chat) stepsTaken(ctx context.Context) (notes []string) {
 	return notes
 }
 
+// undosSinceRequest says how those of the chat's tasks stand that were undone or brought back since the person's
+// last message. The next one keeps that, since the history is pruned and stays on this machine.
+func (c *Chat) undosSinceRequest(ctx context.Context) map[string]string {
+	keys, requests := c.TaskKeys(), c.Messages()
+	if len(keys) == 0 || len(requests) == 0 {
+		return nil
+	}
+	// A history that cannot be read must not hold up a message.
+	recent, _ := c.Checkpoints.Since(ctx, requests[len(requests)-1].Time)
+	recent = slices.DeleteFunc(recent, func(s checkpoint.Step) bool { return s.IsTask() || !slices.Contains(keys, s.Key) })
+	if len(recent) == 0 {
+		return nil
+	}
+	all, _ := c.Checkpoints.List(ctx, "")
+	undos := map[string]string{}
+	for _, task := range all {
+		if slices.ContainsFunc(recent, func(s checkpoint.Step) bool { return s.Task == task.ID }) {
+			undos[task.Key] = string(task.State)
+		}
+	}
+	return undos
+}
+
 // NextStep undoes or redoes the task that is next in line in the open chat. A chat without a message
 // has little of its own, so there it offers the workspace's.
 func (c *Chat) NextStep(ctx context.Context, kind checkpoint.Kind) (undo.Report, error) {

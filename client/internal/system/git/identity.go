@@ -28,6 +28,14 @@ func (r Repo) Identity(ctx context.Context) string {
 	return byName + filepath.Base(r.Dir)
 }
 
+// IdentityOfRemote is the Identity of a clone of the address, or "" if that is only a path.
+func IdentityOfRemote(address string) string {
+	if remote := NormalizeRemote(address); remote != "" {
+		return byRemote + remote
+	}
+	return ""
+}
+
 // Recognizer returns a test of whether an identity is that of this repository, in any clone. One
 // that has gained a remote is still known by its first commit. A folder's name proves nothing, and
 // never passes. The test asks git only what it needs, and only once.

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,21 +12,19 @@ import (
 	"github.com/agent-code/agent-code/client/internal/host/worktree"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/savefile"
-	"github.com/agent-code/agent-code/client/internal/ui/terminal"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
 const minutes = "2006-01-02 15:04"
 
 func (c *cli) chatsCommand() *cobra.Command {
-	return group("chats", "List, search, export and delete chats",
+	return group("chats", "List, search, import, export and delete chats",
 		c.command("list", "List the chats, newest first", cobra.NoArgs, c.listChats),
 		c.command("search QUERY", "Find chats by their words", cobra.MinimumNArgs(1), c.searchChats),
 		c.command("show CHAT[@BRANCH]", "Print a chat, and list its branches", cobra.ExactArgs(1), c.showChat),
 		passedOn(c.withChats("fork CHAT[@BRANCH]", "Copy a chat, and print the copy's id", cobra.ExactArgs(1), c.forkChat)),
 		c.exportCommand(),
-		passedOn(c.command("import FILE", "Add an exported chat, or a list of OpenAI messages", cobra.ExactArgs(1), c.importChat)),
+		passedOn(c.importChatsCommand()),
 		passedOn(c.withChats("delete CHAT", "Delete a chat", cobra.ExactArgs(1), c.deleteChat)),
 		c.inChat("handoff", "Add the workspace's unpushed work to a chat, for another machine"),
 		c.inChat("apply", "Apply the work that was handed over in a chat"),
@@ -129,45 +125,6 @@ func (c *cli) forkChat(ctx context.Context, store *chat.Store, args []string) er
 		return err
 	}
 	return c.report(forked, func() { c.Printf("%s", forked.ID) })
-}
-
-func (c *cli) exportCommand() *cobra.Command {
-	var format, output string
-	command := c.command("export CHAT[@BRANCH]", "Print a chat as JSON, with every branch, or one branch as Markdown", cobra.ExactArgs(1),
-		func(ctx context.Context, a *app.App, args []string) error {
-			if format == "" && strings.EqualFold(filepath.Ext(output), ".md") {
-				format = "markdown"
-			}
-			if !slices.Contains([]string{"", "json", "markdown", "md"}, format) {
-				return usagef("--format is json or markdown, not %q", format)
-			}
-			tree, path, err := loadChat(ctx, a, args[0])
-			if err != nil {
-				return err
-			}
-			data := []byte(terminal.Safe(chat.Markdown(tree.Title, path)))
-			if format == "" || format == "json" {
-				if data, err = terminal.Encode(tree.Export(), true); err != nil {
-					return err
-				}
-			}
-			if output != "" {
-				return savefile.Write(output, data)
-			}
-			_, err = c.Out.Write(data)
-			return err
-		})
-	command.Flags().StringVar(&format, "format", "", "json, the default, or markdown")
-	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`")
-	return command
-}
-
-func (c *cli) importChat(ctx context.Context, a *app.App, args []string) error {
-	imported, err := a.ImportChat(ctx, args[0])
-	if err != nil {
-		return err
-	}
-	return c.report(imported, func() { c.Printf("%s", imported.ID) })
 }
 
 func (c *cli) deleteChat(ctx context.Context, store *chat.Store, args []string) error {

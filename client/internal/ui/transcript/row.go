@@ -64,7 +64,9 @@ type Row struct {
 func (r Row) Title() string {
 	title := r.title
 	if title == "" {
-		for _, value := range gjson.GetMany(r.Arguments, "command", "pattern", "path", "url", "name", "query", "action", "prompt") {
+		// The calls of an imported chat have cmd and file_path.
+		keys := []string{"command", "cmd", "pattern", "path", "file_path", "url", "name", "query", "action", "prompt"}
+		for _, value := range gjson.GetMany(r.Arguments, keys...) {
 			if title == "" && value.Type == gjson.String {
 				title = value.Str
 			}

@@ -1,0 +1,205 @@
+package foreign
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agent-code/agent-code/client/internal/model"
+)
+
+// claudeReader reads Claude Code's lines. Each one of the chat has a uuid and names its parent's, so
+// they form a tree. Others, such as titles, have none.
+type claudeReader struct {
+	*builder
+	// places has the place after each line, and latest is the last of them.
+	places map[string]place
+	latest place
+	// The three kinds of title, the best first.
+	named, generated, summary string
+	// keepFrom is the first step that the latest compaction kept.
+	keepFrom *step
+}
+
+func isClaudeLine(line gjson.Result) bool {
+	has := func(key string) bool { return line.Get(key).Type == gjson.String }
+	return has("type") && (has("sessionId") || has("uuid") || has("leafUuid"))
+}
+
+func readClaude(ctx context.Context, b *builder, l Log) error {
+	r := &claudeReader{builder: b, places: map[string]place{}}
+	err := b.read(ctx, l.files[0], func(line gjson.Result) bool {
+		r.take(line)
+		return true
+	})
+	b.Title = cmp.Or(r.named, r.generated, r.summary)
+	return err
+}
+
+func (r *claudeReader) take(line gjson.Result) {
+	kind, id := line.Get("type").Str, field(line, "uuid")
+	if id == "" && kind != "user" && kind != "assistant" {
+		r.takeTitle(kind, line)
+		return
+	}
+	if line.Get("isSidechain").Bool() {
+		return
+	}
+	at := r.parentOf(line)
+	if _, seen := r.places[id]; seen && id != "" {
+		// What a compaction kept may be written again after its summary.
+		if at.step.isSummary() {
+			r.places[id] = at
+		}
+		return
+	}
+	// A resumed session may start with the lines of the one before it.
+	r.ID = cmp.Or(field(line, "sessionId"), r.ID, id)
+	r.Dir = cmp.Or(r.Dir, field(line, "cwd"))
+	switch kind {
+	case "user":
+		at = r.user(at, line)
+	case "assistant":
+		at = r.assistant(at, line)
+	case "attachment":
+		at = r.attachment(at, line)
+	case "system":
+		at = r.system(at, line)
+	}
+	r.places[id], r.latest = at, at
+	r.size += 128
+}
+
+func (r *claudeReader) takeTitle(kind string, line gjson.Result) {
+	switch kind {
+	case "custom-title":
+		r.named = field(line, "customTitle")
+	case "ai-title":
+		r.generated = field(line, "aiTitle")
+	case "summary":
+		// It may be about the chat in another file.
+		if _, ours := r.places[line.Get("leafUuid").Str]; ours {
+			r.summary = field(line, "summary")
+		}
+	}
+}
+
+// parentOf takes a parent that is missing, as after a damaged line, to be the line before.
+func (r *claudeReader) parentOf(line gjson.Result) place {
+	parent := line.Get("parentUuid")
+	if parent.Raw == "null" {
+		// A compaction starts a new tree, which the log ties to the old one like this.
+		parent = line.Get("logicalParentUuid")
+		if parent.Str == "" && line.Get("subtype").Str != "compact_boundary" {
+			return place{}
+		}
+	}
+	if at, found := r.places[parent.Str]; found {
+		return at
+	}
+	return r.latest
+}
+
+// user takes a line in the user's role. Most of them are not the person's words.
+func (r *claudeReader) user(at place, line gjson.Result) place {
+	var c content
+	for _, block := range blocks(line.Get("message.content")) {
+		if block.Get("type").Str == "tool_result" {
+			at = r.result(at, field(block, "tool_use_id"), contentOf(block.Get("content")), block.Get("is_error").Bool())
+		} else {
+			c.add(block)
+		}
+	}
+	if line.Get("isCompactSummary").Bool() {
+		return r.compact(at, c.text(), r.keepFrom)
+	}
+	isMeta := line.Get("isMeta").Bool()
+	said := content{images: c.images}
+	for _, text := range c.texts {
+		switch {
+		case opensWith(text, "local-command-caveat") || isMeta && strings.HasPrefix(text, "Caveat: "):
+		case opensWith(text, "local-command-stdout", "local-command-stderr"):
+			at.command = ""
+		case opensWith(text, "command-name", "command-message"):
+			at.command = strings.TrimSpace(element(text, "command-name") + " " + element(text, "command-args"))
+		case opensWith(text, "bash-input", "bash-stdout", "bash-stderr", "task-notification", "ide_opened_file", "ide_selection"):
+			at = at.withNote(text)
+		case strings.HasPrefix(text, "[Request interrupted by user"):
+			r.stop(at)
+		case isMeta:
+			at = r.attach(at, text)
+		default:
+			said.addText(withoutReminders(text))
+		}
+	}
+	return r.request(at, said, isMeta)
+}
+
+// withoutReminders drops what Claude Code has put before a message, about its own tools and settings.
+func withoutReminders(text string) string {
+	for opensWith(text, "system-reminder") {
+		_, rest, closed := strings.Cut(text, "</system-reminder>")
+		if !closed {
+			break
+		}
+		text = strings.TrimSpace(rest)
+	}
+	return text
+}
+
+func (r *claudeReader) assistant(at place, line gjson.Result) place {
+	message := line.Get("message")
+	id, name := field(message, "id"), field(message, "model")
+	// No model wrote such a line. It reports an error, or fills a gap.
+	if name == "<synthetic>" || line.Get("isApiErrorMessage").Bool() {
+		r.writing = false
+		return at
+	}
+	for _, block := range blocks(message.Get("content")) {
+		p := piece{id: id, model: name}
+		switch block.Get("type").Str {
+		case "text", "":
+			p.text = cmp.Or(block.Str, block.Get("text").Str)
+		case "thinking":
+			p.thought = field(block, "thinking")
+		case "tool_use":
+			p.call = &model.Call{ID: field(block, "id"), Name: field(block, "name"), Arguments: compactJSON(block.Get("input"))}
+		}
+		at = r.answer(at, p)
+	}
+	r.writing = message.Get("stop_reason").Str == ""
+	return at
+}
+
+// attachment keeps what the person sent. The other kinds are Claude Code's own prompt.
+func (r *claudeReader) attachment(at place, line gjson.Result) place {
+	attached := line.Get("attachment")
+	switch attached.Get("type").Str {
+	case "queued_command":
+		return r.request(at, contentOf(attached.Get("prompt")), true)
+	case "file":
+		// After a compaction, Claude Code attaches files by itself.
+		text := attached.Get("content.file.content").Str
+		if text != "" && !at.step.isSummary() {
+			return r.attach(at, "The file "+attached.Get("filename").Str+":\n"+text)
+		}
+	}
+	return at
+}
+
+func (r *claudeReader) system(at place, line gjson.Result) place {
+	switch line.Get("subtype").Str {
+	case "compact_boundary":
+		r.keepFrom = nil
+		if first := line.Get("compactMetadata.preservedSegment.headUuid").Str; first != "" {
+			r.keepFrom = r.places[first].head()
+		}
+	case "local_command":
+		at.command = ""
+	case "turn_duration":
+		r.writing = false
+	}
+	return at
+}
