@@ -114,6 +114,8 @@ type Status struct {
 	Linked string `json:"linked,omitempty"`
 	// Resumable says that the last task was cut short, and can be continued.
 	Resumable bool `json:"resumable,omitempty"`
+	// RunningJobs counts the background jobs that run.
+	RunningJobs int `json:"running_jobs,omitempty"`
 }
 
 // Worktree is a checkout that was made for one chat.
@@ -152,6 +154,8 @@ type Summary struct {
 	// Mode is set for a chat that is open, and Asks is the text of its open question.
 	Mode Mode   `json:"mode,omitempty"`
 	Asks string `json:"asks,omitempty"`
+	// RunningJobs counts its background jobs that run.
+	RunningJobs int `json:"running_jobs,omitempty"`
 	// Result is how its last task ended, if List was asked for this chat alone and that is known. After
 	// a task that is done, a later shell line or command of a skill or an add-on takes its place.
 	Result *Result `json:"result,omitempty"`

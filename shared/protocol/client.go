@@ -166,6 +166,18 @@ func (c *Client) Answer(ctx context.Context, chat string, answer Answer) error {
 	return err
 }
 
+// Jobs implements Service.
+func (c *Client) Jobs(ctx context.Context, chat string, id int) ([]Job, error) {
+	r, err := c.call(ctx, "jobs", params{Chat: chat, Job: id})
+	return r.Jobs, err
+}
+
+// StopJob implements Service.
+func (c *Client) StopJob(ctx context.Context, chat string, id int) error {
+	_, err := c.call(ctx, "stopjob", params{Chat: chat, Job: id})
+	return err
+}
+
 // Watch implements Service.
 func (c *Client) Watch(ctx context.Context, chat string, after uint64) (Stream, error) {
 	if err := ctx.Err(); err != nil {

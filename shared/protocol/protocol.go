@@ -46,6 +46,11 @@ type Service interface {
 	// Answer answers the open question. Of two answers the first wins, and the other gets [CodeNoQuestion].
 	Answer(ctx context.Context, chat string, answer Answer) error
 
+	// Jobs lists a chat's background jobs. If id is not 0 it describes just that one, and adds its output.
+	Jobs(ctx context.Context, chat string, id int) ([]Job, error)
+	// StopJob kills one, and returns when it has ended. Neither call waits for the chat's running request.
+	StopJob(ctx context.Context, chat string, id int) error
+
 	// Watch follows a chat from the event after the one with that number. If after is 0, or too
 	// long ago, the first event is a [Snapshotted]. With an empty chat it follows the list of
 	// chats: each event is then a [Listed].

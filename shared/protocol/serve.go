@@ -153,6 +153,10 @@ func (s *server) handle(ctx context.Context, method string, p params) (r result,
 		err = s.service.Cancel(ctx, p.Chat, p.ID)
 	case "answer":
 		err = s.service.Answer(ctx, p.Chat, p.Answer)
+	case "jobs":
+		r.Jobs, err = s.service.Jobs(ctx, p.Chat, p.Job)
+	case "stopjob":
+		err = s.service.StopJob(ctx, p.Chat, p.Job)
 	case "watch":
 		r.Stream, err = s.watch(ctx, p)
 	case "next":

@@ -53,6 +53,7 @@ type (
 		ID      string  `json:"id,omitempty"`
 		Change  Change  `json:"change,omitzero"`
 		Answer  Answer  `json:"answer,omitzero"`
+		Job     int     `json:"job,omitempty"`
 		After   uint64  `json:"after,omitempty"`
 		Stream  uint64  `json:"stream,omitempty"`
 		// Call is the id of the call to abandon.
@@ -70,6 +71,7 @@ type (
 		Chats   []Summary `json:"chats,omitempty"`
 		ID      string    `json:"id,omitempty"`
 		Stream  uint64    `json:"stream,omitempty"`
+		Jobs    []Job     `json:"jobs,omitempty"`
 		Events  []Event   `json:"events,omitempty"`
 	}
 	// wireError has JSON-RPC's number for a server's own errors, and our code as its data.

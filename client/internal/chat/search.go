@@ -27,6 +27,8 @@ const (
 type Match struct {
 	Summary
 	Excerpt string `json:"excerpt"`
+	// Event is the one that the excerpt is from.
+	Event ID `json:"-"`
 }
 
 // Search finds the chats in which one message has all the query's words, best first. Each
@@ -45,14 +47,15 @@ func (s *Store) Search(ctx context.Context, query string) ([]Match, error) {
 		return nil, err
 	}
 	return database.Collect(ctx, s.db, func(rows *sql.Rows, m *Match) error {
-		err := scanSummary(rows, &m.Summary, &m.Excerpt)
+		err := scanSummary(rows, &m.Summary, &m.Excerpt, &m.Event)
 		m.Excerpt = strings.Join(strings.Fields(strings.ReplaceAll(m.Excerpt, gap, "")), " ")
 		return err
 	}, `
 		WITH best AS MATERIALIZED (
 			SELECT chat, seq, min(score) AS score FROM (SELECT chat, rowid AS seq, rank AS score FROM search WHERE search MATCH ?1 LIMIT -1)
 			GROUP BY chat ORDER BY score LIMIT ?2)
-		SELECT `+summaryColumns+`, (SELECT snippet(search, 0, '', '', '…', 16) FROM search WHERE search MATCH ?1 AND rowid = best.seq)
+		SELECT `+summaryColumns+`, (SELECT snippet(search, 0, '', '', '…', 16) FROM search WHERE search MATCH ?1 AND rowid = best.seq),
+			coalesce((SELECT events.id FROM events WHERE events.seq = best.seq), '')
 		FROM best JOIN chats ON id = best.chat LEFT JOIN folders ON folders.chat = id
 		WHERE listed ORDER BY score, updated DESC`, strings.Join(terms, " "), maxMatches)
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/model"
 	"github.com/agent-code/agent-code/client/internal/system/database"
 	"github.com/agent-code/agent-code/shared/protocol"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -102,7 +104,7 @@ func summarise(tx *sql.Tx, chat string) error {
 	}
 	title := named.Text
 	if named.ID == "" && first.ID != "" {
-		title = first.Message.Text
+		title = TitleFor(first.Message.Text, first.Message.Images)
 	}
 	_, err = tx.Exec(`
 		INSERT INTO chats (id, listed, title, project, updated)
@@ -115,7 +117,18 @@ func summarise(tx *sql.Tx, chat string) error {
 	return forgetLocal(tx, chat)
 }
 
-// TitleOf is the title of a chat whose first message this is.
+// TitleFor is the title of a chat whose first message has this text and these images.
+func TitleFor(text string, images []model.Image) string {
+	switch title := TitleOf(text); {
+	case title != "" || len(images) == 0:
+		return title
+	case len(images) > 1:
+		return fmt.Sprintf("%d images", len(images))
+	}
+	return "An image"
+}
+
+// TitleOf makes a title of a text.
 func TitleOf(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return OneLine(line, maxTitleLength)
@@ -170,6 +183,8 @@ func scanSummary(rows *sql.Rows, c *Summary, more ...any) error {
 	columns := []any{&c.ID, &c.Title, &updated, &c.Project, &c.Workspace, &c.Subfolder, &c.Start, &c.Accepted, &c.Invited, &c.Lender, &c.Unplaced}
 	err := rows.Scan(append(columns, more...)...)
 	c.Updated = time.UnixMilli(updated).UTC()
+	// Its first message may not have arrived, or an earlier version found no text in it.
+	c.Title = cmp.Or(c.Title, "Untitled")
 	return err
 }
 

@@ -134,10 +134,21 @@ func (t Tree) Branches() []BranchSummary {
 		_, branch.Incomplete = unbroken(path)
 		for _, e := range path {
 			if e.Kind == User {
-				branch.LastRequest = TitleOf(e.Message.Text)
+				branch.LastRequest = TitleFor(e.Message.Text, e.Message.Images)
 			}
 		}
 		branches = append(branches, branch)
 	}
 	return branches
+}
+
+// BranchesWith lists the branches that have an event, as "CHAT@BRANCH" and in the order of the Leaves.
+func (t Tree) BranchesWith(id ID) (refs []string) {
+	for _, leaf := range t.Leaves() {
+		path, _ := t.Path(string(leaf.ID)) // A leaf's whole id names one.
+		if slices.ContainsFunc(path, func(e Event) bool { return e.ID == id }) {
+			refs = append(refs, t.ID+"@"+leaf.ID.Short())
+		}
+	}
+	return refs
 }

@@ -161,7 +161,7 @@ func (d *daemon) awaitEnd(ctx context.Context) (reason string) {
 		switch {
 		case d.stopping.Load():
 			return stopped
-		case d.retiring.Load() && d.host.RefuseIfIdle():
+		case d.retiring.Load() && d.givesWay():
 			return upgraded
 		case busy || d.clients.Load() > 0 || d.Idle == 0:
 			idleOver = nil
@@ -200,12 +200,15 @@ func (d *daemon) Greet(hello protocol.Hello) (protocol.Service, protocol.Welcome
 	if caller.Rights.Local && isNewer(hello.Build, d.Build) {
 		d.retiring.Store(true)
 		defer d.noteChange()
-		if d.host.RefuseIfIdle() {
+		if d.givesWay() {
 			return nil, protocol.Welcome{}, protocol.Errorf(protocol.CodeClosed, "%w", ErrRetired)
 		}
 	}
 	return d.host.Service(caller), protocol.Welcome{PID: os.Getpid(), Build: d.Build, Retiring: d.retiring.Load()}, nil
 }
+
+// givesWay has the host take no more work, unless an upgrade would now end a task or a background job.
+func (d *daemon) givesWay() bool { return !d.host.HasJobs() && d.host.RefuseIfIdle() }
 
 // Stop implements protocol.Daemon.
 func (d *daemon) Stop() {

@@ -51,6 +51,23 @@ func TestOnlyANewerBuildMakesTheDaemonGiveWay(t *testing.T) {
 	w.Equal([]error{err, s.wait()}, []error{daemon.ErrNotRunning, daemon.ErrRetired})
 }
 
+func TestAnUpgradeWaitsForABackgroundJob(t *testing.T) {
+	t.Parallel()
+	w := hosttest.NewWorld(t)
+	s := launch(w, daemon.Options{Build: protocol.Build{Version: "1.0.0"}})
+	c := w.Start(s.dial(protocol.Hello{}), "")
+	c.Send(protocol.Request{Kind: protocol.Shell, Text: "echo up; sleep 600 &"})
+	c.Done()
+
+	newer := s.dial(protocol.Hello{Build: protocol.Build{Version: "2.0.0"}})
+	jobs, err := newer.Jobs(w.Ctx, c.ID, 1)
+	check(t, err)
+	w.Equal([]any{newer.Welcome.Retiring, jobs[0].Running, jobs[0].Output}, "[true true up]")
+	check(t, newer.StopJob(w.Ctx, c.ID, 1))
+	newer.Disconnect()
+	w.Equal(s.wait(), daemon.ErrRetired)
+}
+
 func TestASecondDaemonEndsOrWaitsItsTurn(t *testing.T) {
 	t.Parallel()
 	w := hosttest.NewWorld(t)

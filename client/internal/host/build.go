@@ -37,6 +37,7 @@ func (c *openChat) build(ctx context.Context, a *app.App, branch *chat.Branch) e
 		c.feed.setHistory(running.Entries(branch.History()))
 		err = errors.Join(err, c.recallTask(ctx))
 	} else {
+		c.tellOfEndingJobs(ctx, old)
 		old.Close()
 		_ = oldApp.Close() // It holds only connections.
 	}

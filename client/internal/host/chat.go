@@ -91,7 +91,9 @@ func (c *openChat) emit(e protocol.Event) {
 	case protocol.Queued, protocol.Finished, protocol.Asked, protocol.Answered:
 		c.host.list.touch()
 	case protocol.StatusChanged:
-		if now := e.Status; now.Title != before.Title || now.Mode != before.Mode || now.Workspace != before.Workspace {
+		now := e.Status
+		relabelled := now.Title != before.Title || now.Mode != before.Mode || now.Workspace != before.Workspace
+		if relabelled || now.RunningJobs != before.RunningJobs {
 			c.host.list.touch()
 		}
 	}

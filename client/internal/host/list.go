@@ -146,6 +146,11 @@ func (c *openChat) summary() (protocol.Summary, *protocol.Result) {
 	defer c.mu.Unlock()
 	s := protocol.Summary{
 		Chat: c.id, Title: status.Title, Workspace: status.Workspace, State: c.state, Updated: c.updated.UTC(), Mode: status.Mode,
+		RunningJobs: status.RunningJobs,
+	}
+	if s.RunningJobs > 0 {
+		// A chat that has had only shell lines is listed too, as the way back to its jobs.
+		s.State, s.Title = cmp.Or(s.State, protocol.Done), cmp.Or(s.Title, "New chat")
 	}
 	next := c.current
 	if next == nil && len(c.queue) > 0 {
@@ -154,7 +159,7 @@ func (c *openChat) summary() (protocol.Summary, *protocol.Result) {
 	if next == nil {
 		return s, c.result
 	}
-	s.State, s.Title = protocol.Running, cmp.Or(s.Title, chat.TitleOf(next.request.Typed()))
+	s.State, s.Title = protocol.Running, cmp.Or(s.Title, chat.TitleFor(next.request.Typed(), next.request.Images))
 	if question != nil {
 		s.State, s.Asks = protocol.Waiting, question.Text
 	}

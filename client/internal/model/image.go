@@ -2,7 +2,9 @@ package model
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"slices"
 )
 
@@ -20,4 +22,18 @@ func ImageOf(name string, data []byte) (Image, error) {
 		return Image{}, fmt.Errorf("%s is larger than 5 MiB; use a smaller copy", name)
 	}
 	return Image{MediaType: mediaType, Data: data}, nil
+}
+
+// ReadImage reads a picture for a message.
+func ReadImage(path string) (Image, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Image{}, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxImageSize+1))
+	if err != nil {
+		return Image{}, err
+	}
+	return ImageOf(path, data)
 }

@@ -45,6 +45,8 @@ type Options struct {
 	RecordEdit func(ctx context.Context, paths []string, change func() error) error
 	// Loaded reports whether one of the person's messages in the open chat has loaded name. It may be nil.
 	Loaded func(name string) bool
+	// JobsChanged is the shell's shell.Options.JobsChanged.
+	JobsChanged func(running int)
 	// More are tools besides the built-in ones.
 	More []tool.Tool
 	// Delegate runs a subagent with the given tools.
@@ -91,6 +93,7 @@ func New(options Options) *Set {
 
 	shellOptions := shell.Options{Runner: ts.runner, Root: ts.Root, SpillDir: ts.runner.spillDir()}
 	shellOptions.ExplainWithheld = ts.runner.Host.ExplainWithheld
+	shellOptions.MaskKeyLines, shellOptions.JobsChanged = ts.MaskKeyLines, ts.JobsChanged
 	if ts.runner.MayConfine() {
 		shellOptions.Outside, shellOptions.Confinement = ts.runner.Host, func() shell.Confinement {
 			return shell.Confinement{Active: ts.runner.confines(), Offline: !ts.runner.network, Home: ts.Settings.Paths.Home}

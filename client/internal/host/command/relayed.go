@@ -50,7 +50,7 @@ func (from sender) check(ctx context.Context, c *running.Chat, name, args string
 	}
 	switch name {
 	case "clear", "reset", "history", "cost", "title", "fork", "resume", "stop", "continue", "compact",
-		"diff", "worktree", "save", "handoff", "model", "skills", "reload", "help":
+		"jobs", "diff", "worktree", "save", "handoff", "model", "skills", "reload", "help":
 		return nil
 	case "undo", "redo", "rewind", "apply", "merge", "discard":
 		return checkRestoring(c)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/host/running"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
@@ -46,7 +47,8 @@ func runShell(ctx context.Context, c *running.Chat, script string) running.Resul
 	if err := c.Tools.ClearBytecode(script); err != nil {
 		return running.Result{Err: err}
 	}
-	result, err := c.Tools.Shell().Run(ctx, script, c.Dir)
+	show := func(tail string) { c.Emit(protocol.Event{Type: protocol.ToolOutput, Text: tail}) }
+	result, err := c.Tools.Shell().Run(tool.WithWatcher(ctx, show), script, c.Dir)
 	if err != nil {
 		return running.Result{Err: err}
 	}

@@ -15,6 +15,7 @@ func taskCommands() []Command {
 		{"compact", "[FOCUS]", "replace the history, for the model, with a summary", func(ctx context.Context, c *running.Chat, focus string) running.Result {
 			return c.Compact(ctx, focus)
 		}},
+		simple("jobs", "[[stop] N]", "list the background jobs, show one's output, or stop it", jobs),
 		simple("mode", "[MODE]", "show or change the permission mode", mode),
 		{"plan", "[TASK]", "switch Plan Mode on or off, or plan one task", planMode},
 	}

@@ -117,7 +117,7 @@ func New(ctx context.Context, a *app.App, branch *chat.Branch, options Options) 
 	c.Tools = toolset.New(toolset.Options{
 		Settings: a.Settings, Root: c.Root, Core: c.Core, Gate: c.Gate, Asker: c.Asker, Notify: c.Notify, Print: c.Print,
 		Trusted: a.Project().Trusted, Delegate: c.delegate, RecordEdit: c.recordEdit, Loaded: c.loaded, More: c.MoreTools,
-		Shared: a.Sandboxes, Servers: serverConfigs(c.Servers),
+		Shared: a.Sandboxes, Servers: serverConfigs(c.Servers), JobsChanged: c.noteJobs,
 	})
 	defer func() {
 		if err != nil {

@@ -76,12 +76,16 @@ func (c *Chat) noteModel() {
 	c.changeStatus(func(status *protocol.Status) { status.Model, status.Window = name, window })
 }
 
+func (c *Chat) noteJobs(running int) {
+	c.changeStatus(func(status *protocol.Status) { status.RunningJobs = running })
+}
+
 func (c *Chat) noteHistory() {
 	history := c.branch.History()
 	c.changeStatus(func(status *protocol.Status) {
 		status.Used, status.Resumable = agent.CountedTokens(history), unfinished(history)
 		if status.Title == "" && len(history) == 1 && history[0].Message != nil {
-			status.Title = chat.TitleOf(history[0].Message.Text)
+			status.Title = chat.TitleFor(history[0].Message.Text, history[0].Message.Images)
 		}
 	})
 }

@@ -129,6 +129,9 @@ func (c *Chat) confirmRemoval(ctx context.Context, question string, details ...s
 	if err := checkAlone(); err != nil {
 		return err
 	}
+	if c.Status().RunningJobs > 0 {
+		details = append(details, "The chat's background jobs end with its worktree.")
+	}
 	if err := ask.Confirm(ctx, c.Asker, question, strings.Join(nonEmpty(details...), "\n")); err != nil {
 		return err
 	}

@@ -136,6 +136,18 @@ func (t *thread) started(e protocol.Event) {
 	t.add(sdk.UpdateToolCall(c.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateTitle(c.title)))
 }
 
+// printed shows the last lines of a running command, until its result takes their place.
+func (t *thread) printed(e protocol.Event) {
+	if e.Call == nil || e.Parent != "" {
+		return
+	}
+	for _, c := range t.calls {
+		if c.ID == e.Call.ID {
+			t.add(sdk.UpdateToolCall(c.id, sdk.WithUpdateContent([]sdk.ToolCallContent{textContent(fenced(e.Text))})))
+		}
+	}
+}
+
 func (t *thread) result(e protocol.Entry) {
 	at := slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == e.CallID })
 	if at < 0 {

@@ -115,6 +115,8 @@ func (t *thread) apply(e protocol.Event) {
 		t.notice(fmt.Sprintf("%s; trying again in %s", e.Retry.Reason, e.Retry.Wait.Round(100*time.Millisecond)))
 	case protocol.ToolStarted:
 		t.started(e)
+	case protocol.ToolOutput:
+		t.printed(e)
 	case protocol.ToolEnded:
 		t.delegatedEnded(e)
 	case protocol.Stored:

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
+	"github.com/agent-code/agent-code/client/internal/model"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
@@ -185,7 +186,7 @@ func (f *chatFlags) check() (err error) {
 func (c *cli) firstPrompt(ctx context.Context, f agentFlags, args []string) (input prompt, err error) {
 	input.text = strings.Join(args, " ")
 	for _, path := range f.images {
-		image, err := readImage(path)
+		image, err := model.ReadImage(path)
 		if err != nil {
 			return input, fmt.Errorf("--image: %w", err)
 		}

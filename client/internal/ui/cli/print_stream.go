@@ -36,6 +36,10 @@ func (p *streamPrinter) show(e protocol.Event) {
 		line = object{"type": e.Type, "attempt": e.Retry.Attempt, "wait_ms": e.Retry.Wait.Milliseconds(), "reason": e.Retry.Reason}
 	case protocol.ToolStarted:
 		line = object{"type": e.Type, "call_id": e.Call.ID, "name": e.Call.Name, "arguments": e.Call.Arguments, "title": e.Text}
+	case protocol.ToolOutput:
+		if e.Call != nil {
+			line["call_id"] = e.Call.ID
+		}
 	case protocol.Asked:
 		q := e.Question
 		line = object{"type": "permission_request", "id": q.ID, "text": q.Text, "detail": q.Detail, "choices": q.Choices, "secret": q.Kind == protocol.Secret}
@@ -58,6 +62,9 @@ func storedLine(e *protocol.Entry) object {
 		line["reasoning"], line["calls"], line["usage"] = e.Reasoning, append([]model.Call{}, e.Calls...), e.Usage
 	case protocol.ToolEntry:
 		line["type"], line["call_id"], line["is_error"] = "tool_result", e.CallID, e.IsError
+		if e.Diffs != nil {
+			line["diffs"] = e.Diffs
+		}
 	case protocol.TaskEntry:
 		line["changed_files"] = append([]chat.Change{}, e.Changes...)
 	}

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-
-	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/filechange"
@@ -70,13 +67,14 @@ func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool
 		d := &draft{tools: t}
 		defer d.close()
 		text, err := d.fill(plan)
-		if err == nil {
-			err = t.Record(ctx, paths, func() error { return d.commit(ctx) })
-		}
 		if err != nil {
 			return tool.Result{}, err
 		}
-		return tool.Text(text), nil
+		diffs := d.keptDiffs()
+		if err := t.Record(ctx, paths, func() error { return d.commit(ctx) }); err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{Text: text, Diffs: diffs}, nil
 	}
 	return action
 }
@@ -174,29 +172,6 @@ func (f *draftFile) write(content string) error {
 	}
 	f.after.exists, f.after.data = true, rewrite(f.after.data, content)
 	return nil
-}
-
-func (d *draft) diff() string {
-	var out strings.Builder
-	for _, f := range d.files {
-		from, to := "a/"+f.shown, "b/"+f.shown
-		if !f.before.exists {
-			from = "/dev/null"
-		}
-		if !f.after.exists {
-			to = "/dev/null"
-		}
-		if notText(f.before.data) != "" || notText(f.after.data) != "" {
-			fmt.Fprintf(&out, "Binary files %s and %s differ\n", from, to)
-			continue
-		}
-		fmt.Fprintf(&out, "--- %s\n+++ %s\n", from, to)
-		// The library's own header is three lines.
-		if parts := bytes.SplitN(diff.Diff("", f.before.data, "", f.after.data), []byte("\n"), 4); len(parts) == 4 {
-			out.Write(parts[3])
-		}
-	}
-	return strings.ToValidUTF8(out.String(), "\uFFFD")
 }
 
 func (d *draft) close() {

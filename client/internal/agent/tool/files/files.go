@@ -29,8 +29,8 @@ type Options struct {
 	// Readable says whether grep may search a file that it comes across in a folder.
 	// It is called concurrently. Nil allows every file.
 	Readable func(abs string) bool
-	// Showable says whether grep may show such a file's lines. It is asked only about files that
-	// matched, since it may read them. It is called concurrently. Nil allows every file.
+	// Showable says whether grep or a diff may show a file's lines. It is asked only about files that
+	// matched or change, since it may read them. It is called concurrently. Nil allows every file.
 	Showable func(abs string) bool
 	// Record runs change, which alters nothing but the files at paths and the folders above
 	// them, so that it can be undone. It is called while no other agent can change those files.

@@ -17,6 +17,7 @@ const floodBytes = 1 << 30
 type command struct {
 	line    string
 	remote  bool
+	started time.Time
 	process *sandbox.Process
 	output  *output
 	cancel  context.CancelCauseFunc
@@ -67,13 +68,14 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 		return nil, err
 	}
 	c := &command{
-		line: line, process: process, output: newOutput(s.options.SpillDir, chat), cancel: cancel,
+		line: line, started: time.Now(), process: process, output: newOutput(s.options.SpillDir, chat), cancel: cancel,
 		remote: at.access == tool.Remote, exited: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
 		defer s.running.Done()
 		defer release()
 		c.follow(ctx)
+		s.countJobs()
 	}()
 	return c, nil
 }

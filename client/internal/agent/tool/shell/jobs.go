@@ -10,10 +10,16 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/shared/protocol"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
-// maxJobs bounds the jobs that may be started, and the finished ones that are remembered.
-const maxJobs = 64
+const (
+	// maxJobs bounds the jobs that may be started, and the finished ones that are remembered.
+	maxJobs = 64
+	// jobLines is how many lines of a job's output a person is shown.
+	jobLines = 300
+)
 
 type job struct {
 	id int
@@ -28,6 +34,7 @@ func (j job) state() string {
 }
 
 func (s *Shell) addJob(c *command) int {
+	defer s.countJobs()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if oldest := slices.IndexFunc(s.jobs, func(j job) bool { return isClosed(j.done) }); len(s.jobs) >= 2*maxJobs && oldest >= 0 {
@@ -47,6 +54,61 @@ func (s *Shell) listJobs() []job {
 
 func (s *Shell) runningJobs() int {
 	return len(slices.DeleteFunc(s.listJobs(), func(j job) bool { return isClosed(j.done) }))
+}
+
+func (s *Shell) countJobs() {
+	s.counting.Lock()
+	defer s.counting.Unlock()
+	count := s.runningJobs()
+	if count != s.counted && s.options.JobsChanged != nil && s.life.Err() == nil {
+		s.counted = count
+		s.options.JobsChanged(count)
+	}
+}
+
+func (s *Shell) findJob(id int) (job, error) {
+	for _, j := range s.listJobs() {
+		if j.id == id {
+			return j, nil
+		}
+	}
+	return job{}, protocol.Errorf(protocol.CodeInvalid, "there is no job %d", id)
+}
+
+func (j job) describe() protocol.Job {
+	state := j.state()
+	return protocol.Job{
+		ID: j.id, Command: scan.Mask(firstLine(j.line)), Started: j.started, State: state, Running: state == "running",
+	}
+}
+
+// Jobs lists the jobs, the oldest first. If id is not 0 it describes just that one, with the end of its
+// output, and takes nothing from what the model has yet to read.
+func (s *Shell) Jobs(ctx context.Context, id int) (all []protocol.Job, err error) {
+	if id == 0 {
+		for _, j := range s.listJobs() {
+			all = append(all, j.describe())
+		}
+		return all, nil
+	}
+	j, err := s.findJob(id)
+	if err != nil {
+		return nil, err
+	}
+	one := j.describe()
+	one.Output = s.tail(ctx, j.output, jobLines, recentBytes)
+	return []protocol.Job{one}, nil
+}
+
+// StopJob kills a job for the person, and waits for its end.
+func (s *Shell) StopJob(id int) error {
+	j, err := s.findJob(id)
+	if err != nil {
+		return err
+	}
+	j.stop(errors.New("stopped by the person"))
+	s.countJobs()
+	return nil
 }
 
 type jobsArgs struct {
@@ -80,16 +142,16 @@ func (s *Shell) describeJobs() string {
 }
 
 func (s *Shell) visitJob(ctx context.Context, args jobsArgs) (tool.Result, error) {
-	jobs := s.listJobs()
-	i := slices.IndexFunc(jobs, func(j job) bool { return j.id == args.ID })
-	if i < 0 {
-		return tool.Result{}, fmt.Errorf("there is no job %d; jobs end when the agent does\n%s", args.ID, s.describeJobs())
+	j, err := s.findJob(args.ID)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%w; jobs end when the agent does\n%s", err, s.describeJobs())
 	}
-	j := jobs[i]
 	if args.Action == "kill" {
 		j.stop(errors.New("killed"))
 	} else {
+		stop := s.show(ctx, j.output)
 		j.await(ctx, seconds(args.Wait), args.Until)
+		stop()
 	}
 	// The state is taken first, so that "finished" always comes with the last of the output.
 	note := fmt.Sprintf("job %d: %s", j.id, j.state())
@@ -105,13 +167,16 @@ func (s *Shell) visitJob(ctx context.Context, args jobsArgs) (tool.Result, error
 
 func (j job) await(ctx context.Context, limit time.Duration, until string) {
 	deadline := time.After(limit)
-	var grew <-chan struct{}
-	if until != "" {
-		grew = j.output.grew
-	}
-	for until == "" || !j.output.contains(until) {
+	for {
+		var grown <-chan struct{}
+		if until != "" {
+			grown = j.output.nextGrowth()
+			if j.output.contains(until) {
+				return
+			}
+		}
 		select {
-		case <-grew:
+		case <-grown:
 		case <-j.done:
 			return
 		case <-deadline:

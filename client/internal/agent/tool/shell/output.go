@@ -14,14 +14,14 @@ const (
 	tailBytes = 20_000
 	// binaryBytes is how much of each end of binary output is shown.
 	binaryBytes = 500
+	// recentBytes is how much of its end a person can see of a job's output.
+	recentBytes = 32 << 10
 )
 
 // output holds, in bounded memory, what a command has printed since it was last taken. It masks
 // secrets as they come, so that no cut, read or file has one, or a part of one.
 type output struct {
 	spillDir, chat string
-	// grew has a value after output has been added.
-	grew chan struct{}
 
 	mu     sync.Mutex
 	masker *scan.Masker
@@ -29,10 +29,15 @@ type output struct {
 	// kept is all of it until that is too long; then its head, and at least tailBytes of its end.
 	kept  []byte
 	spill *spill
+	// recent has at least the last recentBytes, also of what has been taken.
+	recent []byte
+	ended  bool
+	// grown, if anyone waits for it, is closed when output is next added.
+	grown chan struct{}
 }
 
 func newOutput(spillDir, chat string) *output {
-	o := &output{spillDir: spillDir, chat: chat, grew: make(chan struct{}, 1)}
+	o := &output{spillDir: spillDir, chat: chat}
 	o.masker = scan.NewMasker(keeper{o})
 	return o
 }
@@ -42,11 +47,21 @@ func (o *output) add(data []byte) int64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_, _ = o.masker.Write(data) // A keeper does not fail.
-	select {
-	case o.grew <- struct{}{}:
-	default:
+	if o.grown != nil {
+		close(o.grown)
+		o.grown = nil
 	}
 	return o.total
+}
+
+// nextGrowth is closed when output is next added.
+func (o *output) nextGrowth() <-chan struct{} {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.grown == nil {
+		o.grown = make(chan struct{})
+	}
+	return o.grown
 }
 
 // end takes in what the masker has held back.
@@ -54,6 +69,7 @@ func (o *output) end() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_ = o.masker.Close()
+	o.ended = true
 }
 
 // keeper stores masked output. It is called with the lock held.
@@ -69,6 +85,10 @@ func (o keeper) Write(data []byte) (int, error) {
 	}
 	if len(o.kept) > headBytes+4*tailBytes {
 		o.kept = append(o.kept[:headBytes], o.kept[len(o.kept)-tailBytes:]...)
+	}
+	o.recent = append(o.recent, data[max(0, len(data)-recentBytes):]...)
+	if len(o.recent) > 2*recentBytes {
+		o.recent = append(o.recent[:0], o.recent[len(o.recent)-recentBytes:]...)
 	}
 	return len(data), nil
 }

@@ -37,6 +37,10 @@ type Options struct {
 	Confinement func() Confinement
 	// ExplainWithheld returns a note on the withheld variables that a failed command may have lacked. It may be nil.
 	ExplainWithheld func(command, output string) string
+	// MaskKeyLines masks what only the workspace's files reveal as secret, in the output that people watch. It may be nil.
+	MaskKeyLines func(ctx context.Context, text string) string
+	// JobsChanged is told how many jobs run, whenever that changes before Close. It may be nil.
+	JobsChanged func(running int)
 }
 
 // Shell runs commands and keeps their jobs.
@@ -51,6 +55,10 @@ type Shell struct {
 	jobs   []job
 	lastID int
 	chat   string
+
+	// counting is held, before mu, while JobsChanged is told. counted is what it last heard.
+	counting sync.Mutex
+	counted  int
 }
 
 // New starts nothing.
@@ -136,6 +144,7 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 		return tool.Result{Text: text, Load: []string{"jobs"}}, nil
 	}
 
+	defer s.show(ctx, c.output)()
 	timeout := defaultTimeout
 	if args.Timeout > 0 {
 		timeout = seconds(args.Timeout)
