@@ -51,6 +51,8 @@ func TestWindow(t *testing.T) {
 		"drafts":              windowDrafts,
 		"worktree":            windowWorktree,
 		"closing":             windowClosing,
+		"watching":            windowWatching,
+		"reopened":            windowReopened,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })
 	}

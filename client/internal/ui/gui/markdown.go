@@ -78,18 +78,19 @@ func renderVerbatim(w util.BufWriter, source []byte, node ast.Node, entering boo
 }
 
 func (i inert) renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	// The label is HTML.
 	var destination, label string
 	switch node := node.(type) {
 	case *ast.Link:
 		destination = string(util.URLEscape(node.Destination, true))
 	case *ast.Image:
-		destination, label = string(util.URLEscape(node.Destination, true)), "Image: "
+		destination, label = string(util.URLEscape(node.Destination, true)), `<span class="aside">Image: </span>`
 	case *ast.AutoLink:
-		destination, label = string(node.URL(source)), string(node.Label(source))
+		destination, label = string(node.URL(source)), template.HTMLEscapeString(string(node.Label(source)))
 	}
 	text := "</a>"
 	if entering {
-		text = "<a" + i.linkAttributes(destination) + ">" + template.HTMLEscapeString(label)
+		text = "<a" + i.linkAttributes(destination) + ">" + label
 	}
 	_, err := w.WriteString(text)
 	return ast.WalkContinue, err

@@ -4,6 +4,7 @@ import (
 	"html/template"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/client/internal/ui/view"
@@ -59,4 +60,26 @@ func (s *server) rows(w http.ResponseWriter, r *http.Request, in *window) {
 		}
 	})
 	writeJSON(w, new(rowRenderer).render(rows))
+}
+
+// activity answers with the panel's entries for the last calls before a row, and with the row before which there may be more.
+func (s *server) activity(w http.ResponseWriter, r *http.Request, in *window) {
+	const batch = 80
+	before, _ := strconv.Atoi(r.FormValue("before")) // What is no number is 0.
+	var calls []indexedRow
+	in.view.Read(func(now *view.State) {
+		rows := now.Transcript.Rows
+		before = max(0, min(before, len(rows)))
+		for before > 0 && len(calls) < batch {
+			before--
+			if rows[before].Kind == transcript.Call {
+				calls = append(calls, indexedRow{Index: before, Row: rows[before]})
+			}
+		}
+	})
+	var html strings.Builder
+	for _, call := range calls {
+		html.WriteString(render("activity", call))
+	}
+	writeJSON(w, map[string]any{"html": html.String(), "before": before})
 }

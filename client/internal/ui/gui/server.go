@@ -35,6 +35,7 @@ func (s *server) routes() http.Handler {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/events", s.inWindow(s.events))
 	api.HandleFunc("GET /api/rows", s.inWindow(s.rows))
+	api.HandleFunc("GET /api/activity", s.inWindow(s.activity))
 	api.HandleFunc("POST /api/launch", s.launch)
 	api.HandleFunc("POST /api/{verb}", s.inWindow(s.act))
 	mux := http.NewServeMux()
@@ -112,7 +113,7 @@ func (s *server) act(w http.ResponseWriter, r *http.Request, from *window) {
 		"dismiss":   func() { v.Dismiss(in.ID) },
 		"mode":      func() { v.Run(page.ChooseMode()) },
 		"workspace": func() { v.Run(page.ChooseWorkspace()) },
-		"find":      func() { answer = find(v, in.Text) },
+		"find":      func() { answer = from.find(in.Text, in.ID) },
 		"source":    func() { v.Read(func(now *view.State) { answer = source(&now.Transcript, in.ID) }) },
 		"complete": func() {
 			word, found := v.Complete(r.Context(), in.Text)
@@ -149,11 +150,13 @@ func send(v *view.View, in request) error {
 	return nil
 }
 
-// find searches a copy, since a long chat would hold the view up.
-func find(v *view.View, text string) []int {
-	var copied transcript.Transcript
-	v.Read(func(now *view.State) { copied.Rows = slices.Clone(now.Transcript.Rows) })
-	return append([]int{}, copied.Find(text)...)
+// find goes to the next match in that direction. It searches a copy, since a long chat would hold the view up.
+func (w *window) find(text string, direction int) transcript.Match {
+	var rows []transcript.Row
+	w.view.Read(func(now *view.State) { rows = slices.Clone(now.Transcript.Rows) })
+	w.finding.Lock()
+	defer w.finding.Unlock()
+	return w.finder.Step(rows, text, direction)
 }
 
 // source is a row as it was written, or for a negative index the last answer.

@@ -40,6 +40,7 @@ type update struct {
 	Alert     string    `json:"alert"`
 	Unsent    []draft   `json:"unsent"`
 	Composing string    `json:"composing"`
+	Jobs      int       `json:"jobs"`
 	Left      bool      `json:"left"`
 }
 
@@ -107,7 +108,7 @@ func (u update) gap(took time.Duration) time.Duration {
 
 // next copies what it needs from the view, and renders that without holding it up.
 func (f *follower) next(v *view.View) update {
-	u := update{Regions: map[string]string{}, Unsent: []draft{}}
+	u := update{Regions: map[string]string{}, Unsent: []draft{}, Jobs: v.RunningJobs()}
 	var rows []indexedRow
 	var regions map[string]any
 	v.Read(func(s *view.State) {
@@ -171,8 +172,10 @@ func regionsOf(s *view.State) map[string]any {
 		}
 	}
 	var working *progress.Update
+	var times string
 	if !s.Running.IsZero() && approval == nil {
-		working = new(s.Activity)
+		working = new(progress.Update)
+		*working, times = s.Doing(time.Now())
 	}
 	if s.Job != nil && modal == nil {
 		// The job may be waiting for the task, whose question would be out of reach behind it.
@@ -184,10 +187,13 @@ func regionsOf(s *view.State) map[string]any {
 			queued = append(queued, text)
 		}
 	}
-	shown := pageView{s.Page, s.Problem, s.At.Parent().Page == page.Chat && !slices.Contains([]page.Name{page.Review, page.Worktree, page.History, page.Activity}, s.At.Page), s.At.Page == page.Review || s.At.Page == page.Worktree}
+	shown := pageView{s.Page, s.Problem, s.At.Parent().Page == page.Chat && !slices.Contains([]page.Name{page.Review, page.Worktree, page.History, page.Activity, page.Jobs}, s.At.Page), s.At.Page == page.Review || s.At.Page == page.Worktree}
+	// A button that was drawn anew under the mouse would miss its click.
+	head := shown
+	head.Page = s.Page.Head()
 	return map[string]any{
 		"folder": s.Status.Workspace, "chat-list": sidebarOf(s), "chat-title": s.Status.Title, "status": s.Status, "plan": s.Transcript.Plan, "queue": queued, "working": working,
-		"approval": approval, "page-head": shown, "page-body": shown,
+		"clock": times, "approval": approval, "page-head": head, "page-body": shown,
 		"dialog": struct {
 			Dialog *page.Dialog
 			Job    *progress.Update

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/ui/page"
+	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/client/internal/ui/view"
 )
 
@@ -41,6 +42,9 @@ type window struct {
 	// streams counts its open event streams, and left is when the last one ended.
 	streams int
 	left    time.Time
+
+	finding sync.Mutex
+	finder  transcript.Finder
 }
 
 func openWindows(ctx context.Context, options view.Options, grace time.Duration) (*windows, error) {

@@ -23,6 +23,15 @@ type DiffLine struct {
 // Sign is what stands before the line in a diff.
 func (l DiffLine) Sign() string { return map[Class]string{Added: "+", Removed: "-", "": " "}[l.Change] }
 
+// Text is the line without its sign.
+func (l DiffLine) Text() string {
+	var text strings.Builder
+	for _, token := range l.Tokens {
+		text.WriteString(token.Text)
+	}
+	return text.String()
+}
+
 // IsDiff reports whether text has a unified diff in it.
 func IsDiff(text string) bool {
 	return strings.Contains(text, "\n+++ ") && strings.Contains(text, "\n@@ -")

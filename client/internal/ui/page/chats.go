@@ -10,6 +10,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
+	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/shared/protocol"
 	"github.com/agent-code/agent-code/shared/skill"
 )
@@ -36,6 +37,7 @@ func chats(ctx context.Context, env *Env, at Address) (Page, error) {
 	rows := make([]Row, len(found))
 	for i, match := range found[:min(len(found), maxRows)] {
 		rows[i] = chatRow(env, chat.TaskSummary{Summary: match.Summary})
+		rows[i].Open = openMatch(match)
 		rows[i].Detail = cmp.Or(match.Excerpt, match.Place(env.Settings.Paths.Home))
 	}
 	p.Sections = []Section{list("", "No chat matches.", rows)}
@@ -121,6 +123,9 @@ func chatRow(env *Env, one chat.TaskSummary) Row {
 	if one.ID == env.ChatID {
 		row.Tags = append(row.Tags, Tag{"open", Good})
 	}
+	if now.RunningJobs > 0 {
+		row.Tags = append(row.Tags, Tag{transcript.Count(now.RunningJobs, "job"), Good})
+	}
 	// The host lists every chat that is at work.
 	if one.State == protocol.Running {
 		one.State = protocol.Stopped
@@ -184,6 +189,26 @@ func OpenChat(ref string) *Action {
 	})
 }
 
+// openMatch shows a branch that has what a search found.
+func openMatch(match chat.Match) *Action {
+	return act("", "Opening", func(ctx context.Context, env *Env) (Done, error) {
+		store, err := env.Chats(ctx)
+		if err != nil {
+			return Done{}, err
+		}
+		tree, err := store.Load(ctx, match.ID)
+		if err != nil {
+			return Done{}, err
+		}
+		refs, all := tree.BranchesWith(match.Event), tree.Branches()
+		// A title is in no branch. A chat at work cannot leave its own, which is the first.
+		if len(refs) == 0 || len(refs) == len(all) || env.listed(match.ID).State.Busy() && refs[0] == all[0].Ref {
+			return OpenChat(match.ID).Run(ctx, env)
+		}
+		return OpenChat(refs[0]).Run(ctx, env)
+	})
+}
+
 func fork(ref string) *Action {
 	return act("f", "Fork", func(ctx context.Context, env *Env) (Done, error) {
 		store, err := env.Chats(ctx)
@@ -210,7 +235,15 @@ func deleteChat(summary chat.Summary) *Action {
 		if err := env.worktrees().CheckDeletable(summary.ID, summary.Workspace); err != nil {
 			return Done{}, err
 		}
-		if err := ask.Confirm(ctx, env.Asker, "Delete this chat, on every machine that syncs it?", summary.Title); err != nil {
+		detail, hasJobs := summary.Title, env.listed(summary.ID).RunningJobs > 0
+		if hasJobs {
+			detail += "\n\nIts background jobs end too."
+		}
+		err := ask.Confirm(ctx, env.Asker, "Delete this chat, on every machine that syncs it?", detail)
+		if err == nil && hasJobs {
+			err = stopJobs(ctx, env, summary.ID)
+		}
+		if err != nil {
 			return Done{}, err
 		}
 		store, err := env.Chats(ctx)

@@ -108,19 +108,20 @@ func (e *Env) form(ctx context.Context, title, detail string, fields ...Field) (
 	return values, err
 }
 
-// insist shows the form again, with what was typed and what is wrong, until accept takes it.
+// insist shows the form again, with what was typed and what is wrong, until accept takes it. It changes
+// fields, and so may accept.
 func (e *Env) insist(ctx context.Context, title, detail string, fields []Field, accept func(values []string) error) error {
 	for shown := detail; ; {
-		values, err := e.form(ctx, title, shown, fields...)
+		values, err := e.form(ctx, title, shown, slices.Clone(fields)...)
 		if err != nil {
 			return err
 		}
 		if err = accept(values); err == nil || ctx.Err() != nil || Cancelled(err) {
 			return err
 		}
-		fields = append([]Field{}, fields...)
+		shown = Sentence(err)
 		for i := range fields {
-			if shown = Sentence(err); !fields[i].Secret {
+			if !fields[i].Secret {
 				fields[i].Value = values[i]
 			}
 		}

@@ -94,8 +94,9 @@ func connect(ctx context.Context, env *Env, preset endpoint.Preset, choice *setu
 				choice.BaseURL = ""
 			}
 		}
-		if typed := values[len(values)-1]; typed != "" || failed != nil && failed.BaseURL != choice.BaseURL {
-			choice.Key = typed
+		if typed := values[len(values)-1]; typed != "" {
+			// It is kept here, so that it is never sent back to the form.
+			choice.Key, fields[len(fields)-1].Hint = typed, "leave empty to keep the one you typed"
 		}
 		switch _, err := endpoint.New(endpoint.Config{BaseURL: cmp.Or(choice.BaseURL, preset.BaseURL)}); {
 		case choice.BaseURL+preset.BaseURL == "":

@@ -26,6 +26,7 @@ type Name string
 const (
 	Chat      Name = "chat"
 	Activity  Name = "activity"
+	Jobs      Name = "jobs"
 	Review    Name = "review"
 	Worktree  Name = "worktree"
 	History   Name = "history"
@@ -54,6 +55,8 @@ type Page struct {
 	Search   string
 	Actions  []*Action
 	Sections []Section
+	// Live says that the sections change by themselves, and have no bearing on what the actions do.
+	Live bool
 }
 
 // Section has one kind of content, or Empty to say why it has none.
@@ -150,6 +153,8 @@ type Env struct {
 	// Kept remembers, while the program runs, which files of a review the person has kept.
 	Kept   *sync.Map
 	Prompt func(context.Context, Dialog) (Reply, error)
+	// Host returns the one that runs the chats.
+	Host func(context.Context) (protocol.Service, error)
 	// AwaitIdle returns once the chat in view has no work.
 	AwaitIdle func(context.Context) error
 }
@@ -158,7 +163,7 @@ type Env struct {
 func Load(ctx context.Context, env *Env, at Address) (Page, error) {
 	load := map[Name]func(context.Context, *Env, Address) (Page, error){
 		Activity: activity, Review: review, Worktree: worktreePage, History: history, Chats: chats, Workspace: workspacePage, Skills: skills,
-		Store: store, Addons: addons, MCP: servers, Settings: settings, Help: help,
+		Store: store, Addons: addons, MCP: servers, Settings: settings, Help: help, Jobs: jobs,
 	}[at.Page]
 	if load == nil {
 		return Page{}, fmt.Errorf("there is no page %q", at.Page)
@@ -240,3 +245,13 @@ func Matches(query string, texts ...string) bool {
 }
 
 func when(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+// Head is the page without its sections.
+func (p *Page) Head() *Page {
+	if p == nil {
+		return nil
+	}
+	head := *p
+	head.Sections = nil
+	return &head
+}

@@ -1,13 +1,16 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/shared/protocol"
 )
 
 // Kind says what a row shows.
@@ -54,15 +57,24 @@ type Row struct {
 	Tool, Arguments string
 	Progress        Progress
 	Subagent        bool
-	title           string
+	// Tail is the end of what a running call has printed, and Diffs what a finished one has changed.
+	Tail    string
+	Diffs   []protocol.FileDiff
+	title   string
+	started time.Time
+	elapsed time.Duration
 
 	// Revision is the transcript's when the row last changed.
 	Revision int
 }
 
-// Title says what a call acts on. A stored call has only its arguments to tell that from.
+// Title says what a call acts on. A stored call has only its diffs and its arguments to tell that from.
 func (r Row) Title() string {
-	title := r.title
+	var paths []string
+	for _, file := range r.Diffs {
+		paths = append(paths, file.Path)
+	}
+	title := cmp.Or(r.title, strings.Join(paths, ", "))
 	if title == "" {
 		// The calls of an imported chat have cmd and file_path.
 		keys := []string{"command", "cmd", "pattern", "path", "file_path", "url", "name", "query", "action", "prompt"}
@@ -85,6 +97,8 @@ func (r Row) Outcome() string {
 	case r.Progress == Failed:
 		// A command's output ends in why it failed.
 		return strings.Trim(chat.OneLine(text[strings.LastIndex(text, "\n")+1:], 120), "[]")
+	case r.Progress == Running && r.elapsed > 0:
+		return fmt.Sprint(Running, " ", r.elapsed)
 	case r.Progress != Done:
 		return string(r.Progress)
 	case len(r.Images) > 0:

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agent-code/agent-code/client/internal/agent/tool/plan"
-	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/ui/remedy"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
@@ -25,7 +23,7 @@ type Transcript struct {
 
 	// open has the rows that a later event completes: by kind, and the calls by their ids.
 	open  map[Kind]int
-	calls map[string]int
+	calls map[callKey]int
 	// answered says that the running work has stored an answer, which its result repeats.
 	answered bool
 }
@@ -91,6 +89,10 @@ func (t *Transcript) Apply(e protocol.Event) {
 		t.Add(Row{Kind: Notice, Text: fmt.Sprintf("%s; trying again in %s", e.Retry.Reason, e.Retry.Wait.Round(100*time.Millisecond))})
 	case protocol.ToolStarted:
 		t.started(e)
+	case protocol.ToolOutput:
+		t.printed(e)
+	case protocol.ToolEnded:
+		t.ended(e)
 	case protocol.Stored:
 		t.stored(*e.Entry)
 	case protocol.Noticed:
@@ -132,24 +134,6 @@ func (t *Transcript) closeAll() {
 	t.open, t.answered = nil, false
 }
 
-// cutCalls marks the calls that will get no result.
-func (t *Transcript) cutCalls() {
-	for _, index := range t.calls {
-		t.change(index).Progress = Cut
-	}
-	t.calls = nil
-}
-
-func (t *Transcript) started(e protocol.Event) {
-	if index, known := t.calls[e.Call.ID]; known && e.Parent == "" {
-		row := t.change(index)
-		row.Progress, row.title = Running, e.Text
-		return
-	}
-	// Only a subagent's answer comes back, not the results of its calls.
-	t.Add(Row{Kind: Call, Tool: e.Call.Name, Arguments: e.Call.Arguments, title: e.Text, Progress: Done, Subagent: true})
-}
-
 func (t *Transcript) stored(e protocol.Entry) {
 	switch e.Kind {
 	case protocol.UserEntry:
@@ -167,10 +151,7 @@ func (t *Transcript) stored(e protocol.Entry) {
 		t.complete(Answer, e.Text)
 		t.answered = t.answered || e.Text != ""
 		for _, call := range e.Calls {
-			if t.calls == nil {
-				t.calls = map[string]int{}
-			}
-			t.calls[call.ID] = t.Add(Row{Kind: Call, Tool: call.Name, Arguments: call.Arguments, Progress: Waiting})
+			t.addCall(callKey{id: call.ID}, Row{Kind: Call, Tool: call.Name, Arguments: call.Arguments, Progress: Waiting})
 		}
 	case protocol.ToolEntry:
 		t.result(e)
@@ -185,21 +166,6 @@ func (t *Transcript) stored(e protocol.Entry) {
 	}
 }
 
-func (t *Transcript) result(e protocol.Entry) {
-	index, known := t.calls[e.CallID]
-	if !known {
-		return
-	}
-	delete(t.calls, e.CallID)
-	row := t.change(index)
-	row.Text, row.Images, row.Progress = e.Text, e.Images, Done
-	if e.IsError {
-		row.Progress = Failed
-	} else if row.Tool == plan.Name {
-		t.Plan = parsePlan(e.Text)
-	}
-}
-
 func (t *Transcript) print(line string) {
 	if last := len(t.Rows) - 1; last >= 0 && t.Rows[last].Kind == Output && len(t.Rows[last].Text) < 4<<10 {
 		t.change(last).Text += "\n" + line
@@ -209,8 +175,8 @@ func (t *Transcript) print(line string) {
 }
 
 func (t *Transcript) finished(result protocol.Result) {
-	if result.Text != "" && result.Turns == 0 || !t.answered && strings.TrimSpace(result.Text) != "" {
-		t.Add(Row{Kind: Output, Text: strings.TrimRight(result.Text, "\n")})
+	if result.Text != "" && (result.Turns == 0 || !t.answered) {
+		t.complete(Output, strings.TrimRight(result.Text, "\n"))
 	}
 	t.closeAll()
 	t.showFailure(result.Error)
@@ -236,17 +202,4 @@ func (t *Transcript) LastAnswer() string {
 		}
 	}
 	return ""
-}
-
-// Find lists the rows that hold query, in any letter case.
-func (t *Transcript) Find(query string) (indexes []int) {
-	query = strings.ToLower(query)
-	has := func(text string) bool { return strings.Contains(strings.ToLower(text), query) }
-	for i, row := range t.Rows {
-		if query != "" && (has(row.Text) || row.Kind == Call && (has(row.Tool) || has(row.Input())) ||
-			slices.ContainsFunc(row.Changes, func(c chat.Change) bool { return has(c.Path) })) {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
 }

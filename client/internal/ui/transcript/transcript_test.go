@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/host/running"
@@ -107,10 +108,70 @@ func TestOnlyChangedRowsGetANewRevision(t *testing.T) {
 	}
 }
 
-func TestFindIgnoresCaseAndLooksInsideCalls(t *testing.T) {
-	for query, want := range map[string][]int{"LOOK": {2}, "BOOM": {3}, "é.GO": {5}, "go": {0, 5}, "": nil, "absent": nil} {
-		if got := fold(task()...).Find(query); !slices.Equal(got, want) {
-			t.Errorf("%q is in rows %v, want %v", query, got, want)
+func TestFindCountsEveryMatchInTheTextAsItIsShown(t *testing.T) {
+	answer := "Call `go  test` **now**, go\ntest, and [go](http://a.test) on.\n\ngo\n\ntest \\*it"
+	folded := fold(append(task(), stored(model.Message{Role: model.Assistant, Text: answer}))...)
+	for query, want := range map[string]int{
+		"LOOK": 1, "BOOM": 1, "é.GO": 1, "call go test now": 1, "go test": 2, "go on": 1, "test *it": 1, "go": 6,
+		"": 0, "absent": 0, "**": 0, "a.test": 0,
+	} {
+		if got := new(transcript.Finder).Step(folded.Rows, query, -1); got.Total != want || got.Number != want {
+			t.Errorf("%q: %+v, want the last of %d", query, got, want)
 		}
+	}
+	if got := (&transcript.Finder{Addresses: true}).Step(folded.Rows, "go (http://a.test) on", -1); got.Total != 1 {
+		t.Errorf("with addresses: %+v", got)
+	}
+}
+
+func TestFindStepsRoundTheMatchesOfAChatThatGrows(t *testing.T) {
+	folded := fold(started("a a"), live(protocol.TextDelta, "b a"))
+	var finder transcript.Finder
+	var got []transcript.Match
+	for _, direction := range []int{-1, -1, -1, -1, 1, 1, 1} {
+		got = append(got, finder.Step(folded.Rows, "a", direction))
+	}
+	folded.Apply(live(protocol.TextDelta, " a"))
+	got = append(got, finder.Step(folded.Rows, "a", 1))
+	if fmt.Sprint(got) != "[{1 0 3 3} {0 1 2 3} {0 0 1 3} {1 0 3 3} {0 0 1 3} {0 1 2 3} {1 0 3 3} {1 1 4 4}]" {
+		t.Errorf("it went to %v", got)
+	}
+}
+
+func TestARunningCallShowsItsOutputAndItsTimeUntilItsResult(t *testing.T) {
+	call, began := &protocol.Call{ID: "1", Name: "shell"}, time.Unix(100, 0)
+	folded := fold(stored(model.Message{Role: model.Assistant, Calls: []model.Call{*call}}),
+		protocol.Event{Type: protocol.ToolStarted, Call: call, Text: "make", Time: began},
+		protocol.Event{Type: protocol.ToolStarted, Call: call, Text: "ls", Parent: "1"},
+		protocol.Event{Type: protocol.ToolOutput, Call: call, Text: "one"},
+		protocol.Event{Type: protocol.ToolOutput, Call: call, Text: "two"},
+		protocol.Event{Type: protocol.ToolOutput, Call: call, Text: "the subagent's", Parent: "1"})
+	folded.Tick(began.Add(65500 * time.Millisecond))
+	shows(t, folded, "shell make: running 1m5s", "shell ls: running")
+	if tails := folded.Rows[0].Tail + ", " + folded.Rows[1].Tail; tails != "two, the subagent's" {
+		t.Errorf("the tails are %q", tails)
+	}
+
+	folded.Apply(protocol.Event{Type: protocol.ToolEnded, Call: call, Parent: "1", Code: protocol.CodeFailed, Text: "Error: no"})
+	folded.Apply(stored(model.Message{Role: model.Tool, CallID: "1", Text: "all"}))
+	shows(t, folded, "shell make: all", "shell ls: no")
+	if tails := folded.Rows[0].Tail + folded.Rows[1].Tail; tails != "" {
+		t.Errorf("%q has stayed", tails)
+	}
+}
+
+func TestAShellLinesResultTakesThePlaceOfItsLiveOutput(t *testing.T) {
+	folded := fold(started("!make"), live(protocol.ToolOutput, "1"), live(protocol.ToolOutput, "2"))
+	shows(t, folded, "said !make", "output 2")
+	folded.Apply(finished(protocol.Result{Text: "1\n2\n3\n"}))
+	shows(t, folded, "said !make", "output 1\n2\n3")
+}
+
+func TestALongDiffIsCutWithACount(t *testing.T) {
+	unified := "--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1,50 @@\n" + strings.Repeat("+line\n", 30)
+	row := transcript.Row{Kind: transcript.Call, Diffs: []protocol.FileDiff{{Path: "a.txt", Unified: unified, Omitted: 20}}}
+	diff := row.Diff()
+	if got := fmt.Sprintln(row.Title(), diff.Brief[0].Text(), len(diff.Brief), len(diff.Rest), diff.More()); got != "a.txt line 12 18 38\n" {
+		t.Errorf("got %s", got)
 	}
 }

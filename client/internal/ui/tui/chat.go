@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,7 +30,8 @@ type chatModel struct {
 }
 
 func newChat(ctx context.Context, c *canvas, v *view.View, s *screen) *chatModel {
-	return &chatModel{canvas: c, view: v, screen: s, log: &logModel{canvas: c, view: v}, composer: newComposer(ctx, c, v, s)}
+	log := &logModel{canvas: c, view: v, finder: transcript.Finder{Addresses: true}}
+	return &chatModel{canvas: c, view: v, screen: s, log: log, composer: newComposer(ctx, c, v, s)}
 }
 
 // key takes the approval that is on the screen, or nil.
@@ -190,9 +190,8 @@ func (m *chatModel) foot(s *view.State) (lines []string, hints []paint.Line) {
 	}
 	switch {
 	case !s.Running.IsZero():
-		doing := s.Activity
-		doing.Label = cmp.Or(doing.Label, "Working")
-		label = append(working(doing), paint.Faint.Of(" "+time.Since(s.Running).Truncate(time.Second).String()))
+		doing, times := s.Doing(time.Now())
+		label = append(working(doing), paint.Faint.Of(" "+times))
 		keys = append(keys, "Esc", "stop", "Enter", "steer")
 	case s.Status.Resumable:
 		keys = append(keys, "F6", "continue")

@@ -37,6 +37,11 @@ type (
 		// take says that Tab came before the list did.
 		take bool
 	}
+	// clipboardImage was asked for in that chat.
+	clipboardImage struct {
+		image protocol.Image
+		chat  string
+	}
 	edited struct {
 		text string
 		err  error
@@ -49,7 +54,9 @@ type composer struct {
 	view     *view.View
 	screen   *screen
 	complete func(before string, take bool) tea.Msg
-	area     textarea.Model
+	// readClipboard returns a clipboardImage, or nil.
+	readClipboard func(chat string) tea.Msg
+	area          textarea.Model
 	// pastes has pairs of a label and the text that it stands for.
 	pastes []string
 	// recalled counts back from the end of history. While it is not 0, draft has what was being written.
@@ -60,7 +67,7 @@ type composer struct {
 	top     int
 	offered completions
 	chosen  int
-	// images came back with a message that was rewound to, and go with the next.
+	// images go with the next message.
 	images []protocol.Image
 	// epoch, unsent and chat are what it has seen of the view.
 	epoch, unsent int
@@ -79,13 +86,21 @@ func newComposer(ctx context.Context, c *canvas, v *view.View, s *screen) *compo
 	area.KeyMap.Paste.SetEnabled(false)
 	area.Cursor.SetMode(cursor.CursorStatic)
 	area.Focus()
-	return &composer{canvas: c, view: v, screen: s, area: area, aside: map[string]view.Draft{}, complete: func(before string, take bool) tea.Msg {
+	made := &composer{canvas: c, view: v, screen: s, area: area, aside: map[string]view.Draft{}}
+	made.complete = func(before string, take bool) tea.Msg {
 		word, found := v.Complete(ctx, before)
 		return completions{before, word, found, take}
-	}}
+	}
+	made.readClipboard = func(chat string) tea.Msg {
+		if image, found := v.ClipboardImage(ctx); found {
+			return clipboardImage{image, chat}
+		}
+		return nil
+	}
+	return made
 }
 
-func (c *composer) empty() bool { return c.area.Value() == "" }
+func (c *composer) empty() bool { return c.area.Value() == "" && len(c.images) == 0 }
 
 func (c *composer) text() string { return strings.NewReplacer(c.pastes...).Replace(c.area.Value()) }
 
@@ -105,11 +120,20 @@ func (c *composer) insert(text string) {
 	c.area.InsertString(text)
 }
 
+// paste attaches the images that text names, as it does when files are dropped, and otherwise inserts it.
+func (c *composer) paste(text string) {
+	images := c.view.DroppedImages(c.before(), text)
+	if images == nil {
+		c.insert(text)
+	}
+	c.images = append(c.images, images...)
+}
+
 // putAway empties the composer into the history, and reports whether there was anything in it.
 func (c *composer) putAway() bool {
 	text := c.text()
 	c.remember(c.draft, text)
-	had := text != "" || c.images != nil
+	had := text != "" || len(c.images) > 0
 	c.recalled, c.draft, c.images = 0, "", nil
 	c.set("")
 	return had
@@ -144,7 +168,7 @@ func (c *composer) followChat(chat string) {
 		c.putAway()
 	}
 	c.chat = chat
-	if draft := c.aside[chat]; draft.Text != "" || draft.Images != nil {
+	if draft := c.aside[chat]; draft.Text != "" || len(draft.Images) > 0 {
 		c.takeBack(draft)
 	}
 	delete(c.aside, chat)
@@ -180,7 +204,12 @@ func (c *composer) key(key tea.KeyMsg) tea.Cmd {
 	offered, info, was := c.offered.found, c.area.LineInfo(), c.area.Value()
 	switch name := key.String(); {
 	case key.Paste:
-		c.insert(string(key.Runes))
+		c.paste(string(key.Runes))
+	case name == "ctrl+v", name == "alt+v":
+		chat := c.chat
+		return func() tea.Msg { return c.readClipboard(chat) }
+	case name == "backspace" && len(c.images) > 0 && c.before() == "":
+		c.images = c.images[:len(c.images)-1]
 	case len(offered) > 0 && (name == "up" || name == "down"):
 		c.chosen = (c.chosen + map[string]int{"up": len(offered) - 1, "down": 1}[name]) % len(offered)
 		return nil
@@ -268,6 +297,13 @@ func (c *composer) receive(msg tea.Msg) tea.Cmd {
 				c.take()
 			}
 		}
+	case clipboardImage:
+		if draft, isAside := c.aside[msg.chat]; isAside {
+			draft.Images = append(draft.Images, msg.image)
+			c.aside[msg.chat] = draft
+		} else {
+			c.images = append(c.images, msg.image)
+		}
 	case edited:
 		if msg.err != nil {
 			c.view.Say("The editor failed, so the message is as it was: " + msg.err.Error())
@@ -323,8 +359,9 @@ func (c *composer) draw() (lines []string) {
 	for _, line := range c.visible() {
 		lines, prompt = append(lines, prompt+line), "  "
 	}
-	if c.images != nil {
-		lines = append(lines, c.render(paint.Line{paint.Faint.Of("  with " + transcript.Count(len(c.images), "image"))})...)
+	if len(c.images) > 0 {
+		attached := paint.Accent.Of("  with " + transcript.Count(len(c.images), "image"))
+		lines = append(lines, c.render(paint.Line{attached, paint.Faint.Of("  Backspace at the start removes one")})...)
 	}
 	room := max(c.height/3, 1)
 	for i, completion := range c.offered.found {

@@ -17,7 +17,9 @@ type spot struct{ row, line int }
 type laidOut struct {
 	revision int
 	detail   detail
-	lines    []paint.Line
+	// current is the number of the row's match that the person is at, or -1.
+	current int
+	lines   []paint.Line
 }
 
 // logModel shows the transcript. It lays out only the rows on the screen, and holds its place
@@ -37,15 +39,17 @@ type logModel struct {
 	allOpen          bool
 	toggled          map[int]bool
 
-	query   *regexp.Regexp
-	matches []int
-	hit     spot
+	finder  transcript.Finder
+	query   string
+	pattern *regexp.Regexp
+	match   transcript.Match
 }
 
 func (m *logModel) lines(t *transcript.Transcript, index int) []paint.Line {
 	const mostKept = 1000
 	if m.epoch != t.Epoch || m.toggled == nil {
-		m.epoch, m.laid, m.toggled, m.scrolled, m.top, m.matches = t.Epoch, nil, map[int]bool{}, false, spot{}, nil
+		m.epoch, m.laid, m.toggled = t.Epoch, nil, map[int]bool{}
+		m.scrolled, m.top, m.match = false, spot{}, transcript.Match{}
 	}
 	if m.laid == nil || m.laidWidth != m.width || len(m.laid) > mostKept {
 		m.laid, m.laidWidth = map[int]laidOut{}, m.width
@@ -53,18 +57,22 @@ func (m *logModel) lines(t *transcript.Transcript, index int) []paint.Line {
 	if index >= len(t.Rows) {
 		return nil
 	}
-	row, wanted := t.Rows[index], brief
-	if len(m.matches) > 0 && m.hit.row == index {
-		wanted = whole
+	row, wanted, current := t.Rows[index], brief, -1
+	if m.match.Total > 0 && m.match.Row == index {
+		wanted, current = whole, m.match.Nth
 	} else if m.allOpen != m.toggled[index] {
 		wanted = open
 	}
-	if laid := m.laid[index]; laid.revision != row.Revision || laid.detail != wanted {
-		lines := rowLines(row, wanted, m.width)
+	if laid := m.laid[index]; laid.revision != row.Revision || laid.detail != wanted || laid.current != current {
+		var marker *paint.Marker
+		if m.pattern != nil {
+			marker = &paint.Marker{Pattern: m.pattern, Current: current}
+		}
+		lines := rowLines(row, wanted, m.width, marker)
 		if lines != nil && (index == 0 || !joins(t.Rows[index-1], row)) {
 			lines = append([]paint.Line{nil}, lines...)
 		}
-		m.laid[index] = laidOut{row.Revision, wanted, lines}
+		m.laid[index] = laidOut{row.Revision, wanted, current, lines}
 	}
 	return m.laid[index].lines
 }
@@ -94,11 +102,7 @@ func (m *logModel) draw(s *view.State, room int) []string {
 	for index, skip := m.top.row, m.top.line; index < len(t.Rows) && len(shown) < room; index, skip = index+1, 0 {
 		lines := m.lines(t, index)
 		for n := skip; n < len(lines) && len(shown) < room; n++ {
-			line := lines[n]
-			if m.query != nil {
-				line = line.Marked(m.query, map[bool]paint.Style{true: paint.Yellow | paint.Bold}[m.hit == spot{index, n}]|paint.Reverse)
-			}
-			shown, m.rows = append(shown, line), append(m.rows, index)
+			shown, m.rows = append(shown, lines[n]), append(m.rows, index)
 		}
 	}
 	return padded(m.render(shown...), room)
@@ -121,51 +125,30 @@ func (m *logModel) toggleAt(y int) {
 
 // search goes to the latest match.
 func (m *logModel) search(query string) {
-	if m.query, m.matches = nil, nil; query == "" {
-		return
-	}
-	m.query, _ = regexp.Compile("(?i)" + regexp.QuoteMeta(query)) // One that is too long marks nothing.
-	m.view.Read(func(s *view.State) { m.matches, m.hit = s.Transcript.Find(query), spot{row: -1} })
+	m.query, m.pattern, m.laid = query, transcript.Pattern(query), nil
 	m.step(-1)
 }
 
-// step goes to the next line with a match, in that direction and round the ends.
+// step goes to the next match in that direction.
 func (m *logModel) step(direction int) {
 	m.view.Read(func(s *view.State) {
 		t := &s.Transcript
-		if m.lines(t, 0); len(m.matches) == 0 || m.query == nil {
+		m.lines(t, 0) // It takes note of another chat.
+		m.match = m.finder.Step(t.Rows, m.query, direction)
+		if m.match.Total == 0 {
 			return
 		}
-		if at := slices.Index(m.matches, m.hit.row); at < 0 || !m.seek(t, direction) {
-			m.hit = spot{m.matches[(max(at, 0)+direction+len(m.matches))%len(m.matches)], -1}
-			if direction < 0 {
-				m.hit.line = len(m.lines(t, m.hit.row))
-			}
-			if !m.seek(t, direction) {
-				m.hit.line = 0 // The match is broken across two lines.
-			}
-		}
-		m.top, m.scrolled = m.moved(t, m.hit, -m.room/3), true
+		line := max(0, slices.IndexFunc(m.lines(t, m.match.Row), paint.Line.HasCurrentMatch))
+		m.top, m.scrolled = m.moved(t, spot{m.match.Row, line}, -m.room/3), true
 	})
-}
-
-func (m *logModel) seek(t *transcript.Transcript, direction int) bool {
-	lines := m.lines(t, m.hit.row)
-	for n := m.hit.line + direction; n >= 0 && n < len(lines); n += direction {
-		if m.query.MatchString(lines[n].String()) {
-			m.hit.line = n
-			return true
-		}
-	}
-	return false
 }
 
 func (m *logModel) found() string {
 	switch {
-	case m.query == nil:
+	case m.query == "":
 		return "Find"
-	case len(m.matches) == 0:
+	case m.match.Total == 0:
 		return "No match"
 	}
-	return fmt.Sprintf("%d of %d", slices.Index(m.matches, m.hit.row)+1, len(m.matches))
+	return fmt.Sprintf("%d of %d", m.match.Number, m.match.Total)
 }

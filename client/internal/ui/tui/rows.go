@@ -27,69 +27,58 @@ func joins(before, row transcript.Row) bool {
 		before.Kind == transcript.Said && row.Kind == transcript.Output || before.Kind == transcript.Output && row.Kind == transcript.Failure
 }
 
-func rowLines(row transcript.Row, shown detail, width int) []paint.Line {
+// rowLines gives the marker the same texts, in the same order, as a transcript.Finder searches.
+func rowLines(row transcript.Row, shown detail, width int, marker *paint.Marker) []paint.Line {
 	margin := paint.Plain.Of("  ")
 	indent := func(first paint.Span, lines []paint.Line) []paint.Line { return paint.Indent(lines, first, margin) }
 	switch width -= 3; row.Kind {
 	case transcript.Said:
-		lines := clipped(row.Text, paint.Bold, []int{12, 0, 0}[shown], width, "Ctrl+O shows")
+		lines := clipped(marked(row.Text, paint.Bold, marker), []int{12, 0, 0}[shown], width, "Ctrl+O shows")
 		if len(row.Images) > 0 {
 			lines = append(lines, paint.Line{paint.Faint.Of("with " + transcript.Count(len(row.Images), "image"))})
 		}
 		return indent((paint.Accent | paint.Bold).Of("> "), lines)
 	case transcript.Answer:
-		return indent(margin, paint.Markdown(row.Text, width))
+		return indent(margin, paint.MarkedMarkdown(row.Text, width, marker))
 	case transcript.Thinking:
 		text := strings.TrimSpace(row.Text)
 		if shown == brief {
 			return []paint.Line{{(paint.Faint | paint.Italic).Of("  Thinking: " + text[strings.LastIndex(text, "\n")+1:])}}
 		}
-		return indent(margin, paint.Wrap(width, (paint.Faint|paint.Italic).Of(text)))
+		return indent(margin, paint.Wrap(width, marked(text, paint.Faint|paint.Italic, marker)...))
 	case transcript.Call:
-		return callLines(row, shown, width)
+		return callLines(row, shown, width, marker)
 	case transcript.Changes:
-		return indent(margin, changeLines(row, shown, width))
+		return indent(margin, changeLines(row, shown, width, marker))
 	case transcript.Output:
-		return indent(margin, paint.Wrap(width, paint.Plain.Of(row.Text)))
+		return indent(margin, paint.Wrap(width, marked(row.Text, paint.Plain, marker)...))
 	case transcript.Notice:
-		return indent(paint.Yellow.Of("· "), paint.Wrap(width, paint.Faint.Of(row.Text)))
+		return indent(paint.Yellow.Of("· "), paint.Wrap(width, marked(row.Text, paint.Faint, marker)...))
 	case transcript.Failure:
-		return indent(paint.Red.Of("✗ "), paint.Wrap(width, paint.Red.Of(page.Sentence(errors.New(row.Text)))))
+		text := marked(page.Sentence(errors.New(row.Text)), paint.Red, marker)
+		return indent(paint.Red.Of("✗ "), paint.Wrap(width, text...))
 	}
 	return nil
 }
 
+func marked(text string, style paint.Style, marker *paint.Marker) paint.Line {
+	return marker.Mark(style.Of(strings.TrimRight(text, "\n")))
+}
+
 // clipped wraps the first lines of text, or all of them if most is 0.
-func clipped(text string, style paint.Style, most, width int, rest string) []paint.Line {
-	lines := paint.Wrap(width, style.Of(strings.TrimRight(text, "\n")))
+func clipped(text paint.Line, most, width int, rest string) []paint.Line {
+	lines := paint.Wrap(width, text...)
 	if most == 0 || len(lines) <= most+1 {
 		return lines
 	}
-	return append(lines[:most:most], paint.Line{paint.Faint.Of(fmt.Sprintf("… %s %d more lines", rest, len(lines)-most))})
+	return append(lines[:most:most], moreLines(rest, len(lines)-most))
 }
 
-func callLines(row transcript.Row, shown detail, width int) []paint.Line {
-	mark := map[transcript.Progress]paint.Span{
-		transcript.Waiting: paint.Faint.Of("○ "), transcript.Running: paint.Accent.Of("● "), transcript.Done: paint.Green.Of("✓ "),
-		transcript.Failed: paint.Red.Of("✗ "), transcript.Cut: paint.Yellow.Of("■ "),
-	}[row.Progress]
-	if row.Subagent {
-		mark = paint.Faint.Of("  └ ")
-	}
-	outcome := paint.Line{map[bool]paint.Style{true: paint.Red, false: paint.Faint}[row.Progress == transcript.Failed].Of("  " + row.Outcome())}.Fit(width / 2)
-	lines := []paint.Line{append(paint.Line{paint.Plain.Of("  "), mark, paint.Bold.Of(row.Tool), paint.Plain.Of(" " + row.Title())}.Fit(width+2-outcome.Width()), outcome...)}
-	if shown == brief {
-		return lines
-	}
-	most, bar := []int{0, 30, 0}[shown], paint.Faint.Of("    │ ")
-	body := clipped(row.Input(), paint.Faint, most, width-4, "Ctrl+T has")
-	if row.Text != "" {
-		body = append(body, clipped(row.Text, paint.Plain, most, width-4, "Ctrl+T has")...)
-	}
-	return append(lines, paint.Indent(body, bar, bar)...)
+func moreLines(where string, count int) paint.Line {
+	return paint.Line{paint.Faint.Of("… " + where + " " + transcript.Count(count, "more line"))}
 }
 
-func changeLines(row transcript.Row, shown detail, width int) []paint.Line {
+func changeLines(row transcript.Row, shown detail, width int, marker *paint.Marker) []paint.Line {
 	changes, hint := row.Changes, "  Ctrl+R reviews the tasks"
 	if row.Checkpoint != "" {
 		hint = "  /diff " + row.Checkpoint + " reviews them"
@@ -109,7 +98,8 @@ func changeLines(row transcript.Row, shown detail, width int) []paint.Line {
 		if change.Unrestorable {
 			counts = append(counts, paint.Yellow.Of("  cannot be undone"))
 		}
-		lines = append(lines, append(paint.Line{paint.Plain.Of("  " + change.Path)}.Fit(width-counts.Width()), counts...))
+		path := append(paint.Line{paint.Plain.Of("  ")}, marked(change.Path, paint.Plain, marker)...)
+		lines = append(lines, append(path.Fit(width-counts.Width()), counts...))
 	}
 	return lines
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/progress"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
+	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/client/internal/ui/tui/paint"
 	"github.com/agent-code/agent-code/client/internal/ui/view"
 	"github.com/agent-code/agent-code/shared/protocol"
@@ -43,6 +44,9 @@ func statusLine(s *view.State, width int) paint.Line {
 	add(mode != protocol.ModeAsk, string(mode))
 	if status.Sandbox != "" {
 		add(status.Sandbox == toolset.None, strings.Replace(status.Sandbox, toolset.None, "no sandbox", 1))
+	}
+	if status.RunningJobs > 0 {
+		add(false, transcript.Count(status.RunningJobs, "job"))
 	}
 	add(status.Context() >= 80, fmt.Sprintf("%d%% context", status.Context()))
 	if status.Sync.Phase != "" {

@@ -31,7 +31,7 @@ type chatState struct {
 	question int
 	// early has the rows that came before the first chat, which they are to follow.
 	early []transcript.Row
-	// used has the chats that this view has started or sent to, and offered those that it has offered a worktree.
+	// used has the chats that this view has started, sent to or shown with a job, and offered those that it has offered a worktree.
 	used, offered map[string]bool
 	revision      uint64
 	// wantedMode is a mode that was asked for, until the status has it.
@@ -104,6 +104,8 @@ func (v *View) applyOne(e protocol.Event) {
 		if s.Activity.Total > 0 && s.Activity.Done >= s.Activity.Total {
 			s.Activity = progress.Update{}
 		}
+	case protocol.WaitChanged:
+		s.Wait = e.Wait
 	case protocol.Asked:
 		v.showQuestion(*e.Question)
 		s.Alert.send("A task needs your answer")
@@ -150,7 +152,8 @@ func (v *View) showSnapshot(snapshot *protocol.Snapshot) {
 
 	v.showStatus(snapshot.Status)
 	v.returnHeld(snapshot.Status.Chat)
-	s.Running, s.Activity = snapshot.Since, progress.Update{}
+	s.Running, s.Activity, s.Wait = snapshot.Since, progress.Update{}, snapshot.Wait
+	s.Transcript.Tick(time.Now())
 	v.commands, v.queue = snapshot.Commands, nil
 	for _, request := range snapshot.Queue {
 		v.dequeue(request.ID)
@@ -177,7 +180,14 @@ func (v *View) showStatus(status protocol.Status) {
 	if status.Mode == v.wantedMode || status.Chat != s.Status.Chat {
 		v.wantedMode = ""
 	}
+	jobsChanged := status.RunningJobs != s.Status.RunningJobs
 	s.Status.Status = status
+	if status.RunningJobs > 0 {
+		v.used[status.Chat] = true
+	}
+	if jobsChanged && s.At.Page == page.Jobs {
+		v.refresh()
+	}
 	if s.Status.Origin() == from {
 		return
 	}
@@ -203,7 +213,7 @@ func (v *View) finish(result protocol.Result) {
 	if time.Since(s.Running) >= longTask && len(s.Queued) == 0 {
 		s.Alert.send("The task has ended")
 	}
-	s.Running, s.Activity = time.Time{}, progress.Update{}
+	s.Running, s.Activity, s.Wait = time.Time{}, progress.Update{}, nil
 	if own && result.Chat != s.Status.Chat {
 		s.Toast.send(result.Text)
 		v.openChat(result.Chat)
@@ -219,11 +229,13 @@ func (v *View) hostLost() {
 		s.Status.Resumable = v.lastEntry != ""
 	}
 	v.returnPending()
-	s.Running, s.Activity, v.queue = time.Time{}, progress.Update{}, nil
+	s.Running, s.Activity, s.Wait = time.Time{}, progress.Update{}, nil
+	s.Status.RunningJobs, v.queue = 0, nil
 	v.listQueue()
 	v.withdraw(v.question)
 	s.Chats = slices.Clone(s.Chats)
 	for i, chat := range s.Chats {
+		s.Chats[i].RunningJobs = 0
 		if chat.State.Busy() {
 			s.Chats[i].State, s.Chats[i].Asks = protocol.Stopped, ""
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/remedy"
-	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
 
@@ -27,6 +26,9 @@ func (v *View) applyOverview(overview protocol.Overview) {
 	s.Status.Sync.Error = remedy.Interactive.Add(overview.Sync.Code, overview.Sync.Error)
 	if v.stopOpening != nil && v.stopJob == nil {
 		s.Job = overview.Pulling
+	}
+	if changed {
+		v.link.do(v.link.keepJobChats)
 	}
 	if changed && s.At.Page == page.Chats {
 		v.refresh()
@@ -187,47 +189,6 @@ func (v *View) idleChats() (idle []string) {
 		}
 	})
 	return idle
-}
-
-// Leave is for a person who leaves on purpose. If a task of theirs is at work, it asks whether that should go on.
-func (v *View) Leave() {
-	const keep, stop = "keep", "stop"
-	v.change(func(s *State) {
-		busy := v.busyChats()
-		if busy == nil {
-			s.Left = true
-			return
-		}
-		dialog := page.Dialog{
-			Title:   "Leave, with " + transcript.Count(len(busy), "task") + " at work?",
-			Detail:  "A task that goes on waits for you when it needs an answer. Chats lists it when you come back.",
-			Choices: []page.Choice{{Value: keep, Label: "Leave it running", Key: "l"}, {Value: stop, Label: "Stop it", Key: "s"}},
-		}
-		v.pose(dialog, func(reply page.Reply, err error) {
-			switch {
-			case err != nil:
-			case reply.Choice == keep:
-				s.Left = true
-			default:
-				v.stopAllAndLeave()
-			}
-		})
-	})
-}
-
-// stopAllAndLeave needs the lock.
-func (v *View) stopAllAndLeave() {
-	v.noteNotSent()
-	v.takeBack()
-	v.link.call(func(ctx context.Context, host Host, _ string) error {
-		for _, id := range v.Busy() {
-			// One that is no longer open has no work, nor processes.
-			_ = host.Cancel(ctx, id, "")
-			_ = host.Close(ctx, id)
-		}
-		v.change(func(s *State) { s.Left, v.stoppedAll = true, true })
-		return nil
-	})
 }
 
 // Alongside is what a second view opens to show the same chat, unless that is in another folder by now.

@@ -22,6 +22,10 @@ func (l *link) unfollowChats() {
 		stop()
 	}
 	l.stopAway = nil
+	for _, stop := range l.stopKept {
+		stop()
+	}
+	clear(l.stopKept)
 }
 
 // leaveChat is unfollowChat, but goes on listening while a request of the view's waits there.

@@ -119,11 +119,11 @@ func (v *View) reconfigure(done page.Done) {
 		delete(v.options.App.Overrides, key)
 		flags.Release(key)
 	}
-	if done.Reopen && !v.state.Running.IsZero() {
-		v.state.Toast.send("This takes effect when the running task ends.")
+	if done.Mode != "" || done.Changed != nil {
+		v.configure(protocol.Change{Mode: done.Mode, Release: done.Changed})
 	}
-	if done.Mode != "" || done.Reopen || done.Changed != nil {
-		v.configure(protocol.Change{Mode: done.Mode, Release: done.Changed, Restart: done.Reopen})
+	if done.Reopen {
+		v.restart()
 	}
 	if done.Reload {
 		v.link.call(func(ctx context.Context, host Host, _ string) error {

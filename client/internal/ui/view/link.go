@@ -40,12 +40,15 @@ type link struct {
 	stopList, stopChat func()
 	// stopAway ends the streams of the chats that have been left.
 	stopAway []func()
+	// stopKept ends those that keep a chat open for its jobs.
+	stopKept map[string]func()
 	// lookAgain is set while the host has gone.
 	lookAgain <-chan time.Time
 }
 
 func newLink(v *View, first protocol.Opening) *link {
 	l := &link{view: v, wanted: first, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	l.stopKept = map[string]func(){}
 	l.ctx, l.end = context.WithCancel(context.WithoutCancel(v.ctx))
 	return l
 }
@@ -226,13 +229,14 @@ func (l *link) tryOpen(opening protocol.Opening) error {
 		return err
 	}
 
-	left, wasUsed := l.chat, l.view.hasHistory()
+	left, wasUsed := l.chat, l.view.hasHistory() || l.view.status().RunningJobs > 0
 	l.leaveChat()
 	if left != "" && !wasUsed {
 		_ = l.host.Close(l.ctx, left) // The host frees it in time anyway.
 	}
 	l.view.Read(func(*State) { l.view.used[status.Chat] = l.view.used[status.Chat] || !opening.Join })
 	l.followChat(status.Chat, stream, first)
+	l.keepJobChats()
 	return nil
 }
 

@@ -126,7 +126,7 @@ func (v *View) withEnv(warn func(protocol.Code, string), do func(*page.Env) erro
 	}
 	defer a.Close()
 	a.Warn, a.Settings.Warn = warn, warn
-	env := &page.Env{App: a, Kept: &v.kept, Prompt: v.prompt, AwaitIdle: v.awaitIdle}
+	env := &page.Env{App: a, Kept: &v.kept, Prompt: v.prompt, AwaitIdle: v.awaitIdle, Host: v.service}
 	v.Read(func(s *State) {
 		env.Status, env.Listed, env.Messages = s.Status.Status, s.Chats, slices.Clip(v.messages)
 		if v.lastEntry != "" {
@@ -159,7 +159,8 @@ func (v *View) number(p *page.Page) {
 		}
 	}
 	count()
-	if !reflect.DeepEqual(p, v.state.Page) {
+	same := reflect.DeepEqual(p, v.state.Page) || p.Live && reflect.DeepEqual(p.Head(), v.state.Page.Head())
+	if !same {
 		v.firstAction, v.serial = v.serial+1, v.serial+len(all)
 		count()
 	}

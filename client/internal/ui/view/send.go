@@ -53,6 +53,8 @@ func (v *View) ownCommand(name, args string) bool {
 	switch bare := args == ""; {
 	case name == "diff":
 		v.Go(page.Address{Page: page.Review, Item: strings.ToLower(args)})
+	case name == "jobs":
+		v.jobsCommand(args)
 	case name == "resume" && !bare:
 		v.OpenChat(args)
 	case !bare:

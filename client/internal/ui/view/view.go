@@ -47,6 +47,8 @@ type State struct {
 	// Running is when the chat's work began, and zero while there is none. Activity is what that last reported.
 	Running  time.Time
 	Activity progress.Update
+	// Wait is set while the work waits for the model's provider.
+	Wait *protocol.Wait
 	// Queued has the requests that wait for their turn, or to join the task.
 	Queued []protocol.Request
 	// Chats has those that are at work and the latest others, the latest first.
@@ -123,6 +125,8 @@ type View struct {
 	warned   map[string]bool
 	serial   int
 	closing  bool
+	// ticking says that keepTime has a change on its way.
+	ticking bool
 	chatState
 	draftState
 	pageState
@@ -200,6 +204,7 @@ func (v *View) change(do func(*State)) {
 	defer v.mu.Unlock()
 	do(&v.state)
 	v.noteComposing()
+	v.keepTime()
 	for watcher := range v.watchers {
 		select {
 		case watcher <- struct{}{}:

@@ -19,6 +19,7 @@
  * @property {string} alert
  * @property {string} composing the chat that the composer writes to; empty for a new one, and while another is being opened
  * @property {Unsent[]} unsent the messages that have come back to this window since the last update
+ * @property {number} jobs how many background jobs closing the window would end
  * @property {boolean} left the person has chosen to leave
  */
 

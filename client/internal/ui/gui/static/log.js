@@ -1,10 +1,10 @@
-// The chat's rows and the activity panel. In a long chat, each batch of earlier rows is a gap until it comes into view.
+// The chat's rows. In a long chat, each batch of earlier rows is a gap until it comes into view.
+import * as activity from "./activity.js";
 import { ask } from "./api.js";
 import { all, morph, morphChildren, one, parse } from "./dom.js";
 
 const log = one("#log");
 const rows = one("#rows");
-const activity = one("#activity");
 const batch = 80;
 
 let epoch = -1;
@@ -58,9 +58,7 @@ export function apply(update) {
     if (old && row.kept) morphChildren(one(".prose", old), one(".prose", fresh), row.kept);
     else if (old) morph(old, fresh);
     else if (row.index >= first) rows.append(fresh);
-    const entry = activity.querySelector(`[data-index="${row.index}"]`);
-    if (entry) morph(entry, one("li", parse(row.side)));
-    else if (row.index >= first) activity.prepend(parse(row.side));
+    activity.apply(row);
   }
   if (afresh) latest();
 }
@@ -70,7 +68,7 @@ function begin(update) {
   [epoch, first] = [update.epoch, update.rows[0]?.index ?? 0];
   gaps.disconnect();
   rows.replaceChildren();
-  activity.replaceChildren();
+  activity.begin(first);
   for (let to = first; to > 0; to -= batch) {
     const gap = Object.assign(document.createElement("div"), { className: "gap" });
     Object.assign(gap.dataset, { from: Math.max(0, to - batch), to });
@@ -115,4 +113,4 @@ log.addEventListener("scroll", () => {
 });
 
 const growth = new ResizeObserver(settle);
-for (const element of [log, rows, one("#working")]) growth.observe(element);
+for (const element of [log, rows, one("#progress")]) growth.observe(element);

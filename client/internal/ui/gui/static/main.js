@@ -52,7 +52,7 @@ function apply(update) {
 
 /** @param {import("./api.js").Update} update */
 function arrive({ page, query }) {
-  const current = ["review", "worktree", "history", "activity"].includes(page) ? "chat" : page;
+  const current = ["review", "worktree", "history", "activity", "jobs"].includes(page) ? "chat" : page;
   for (const button of all("#sidebar [data-page]")) button.ariaCurrent = button.dataset.page === current ? "page" : null;
   search.value = query;
   one("#page").scrollTop = 0;
@@ -111,6 +111,7 @@ const local = {
   "edit-cancel": composer.cancelEdit,
   copy: async ({ id }) => copy((await ask("source", { id: Number(id) })).text),
   "copy-code": (_, control) => copy(control.closest("figure")?.querySelector("code")?.textContent ?? ""),
+  expand: (_, control) => control.closest(".row")?.querySelector("details")?.toggleAttribute("open", true),
   find: find.open,
   "find-step": ({ id }) => find.step(Number(id)),
   "find-close": find.close,
@@ -143,6 +144,12 @@ search.addEventListener("input", () => {
 addEventListener("focus", () => {
   unseen = false;
   if (shown) showTitle();
+});
+// The browser asks in words of its own, so the page says what is at stake.
+addEventListener("beforeunload", (event) => {
+  if (!shown?.jobs || shown.left || !one("#gone").hidden) return;
+  event.preventDefault();
+  toast(`Closing this window ends ${shown.jobs === 1 ? "a background job" : `${shown.jobs} background jobs`}. /jobs lists them.`);
 });
 // A new launch address differs only in its hash, which loads nothing.
 addEventListener("hashchange", () => location.reload());

@@ -37,15 +37,20 @@ func tokenSpans(tokens []markup.Token) (spans []Span) {
 }
 
 // Code lays highlighted lines out.
-func Code(code [][]markup.Token, width int) (lines []Line) {
+func Code(code [][]markup.Token, width int) []Line { return markedCode(code, width, nil) }
+
+func markedCode(code [][]markup.Token, width int, marker *Marker) (lines []Line) {
 	for _, tokens := range code {
-		lines = append(lines, Fold(width, tokenSpans(tokens)...)...)
+		lines = append(lines, Fold(width, marker.Mark(tokenSpans(tokens)...)...)...)
 	}
 	return lines
 }
 
 // Diff lays a unified diff out, with line numbers.
-func Diff(diff []markup.DiffLine, width int) (lines []Line) {
+func Diff(diff []markup.DiffLine, width int) []Line { return MarkedDiff(diff, width, nil) }
+
+// MarkedDiff is Diff with the matches in its code marked.
+func MarkedDiff(diff []markup.DiffLine, width int, marker *Marker) (lines []Line) {
 	for _, line := range diff {
 		if line.Sign() == "" {
 			lines = append(lines, Fold(width, classStyle(line.Change).Of(line.Tokens[0].Text))...)
@@ -55,7 +60,7 @@ func Diff(diff []markup.DiffLine, width int) (lines []Line) {
 		if line.Change != "" {
 			spans = Line{style.Of(Line(spans).String())}
 		}
-		for i, folded := range Fold(width-7, spans...) {
+		for i, folded := range Fold(width-7, marker.Mark(spans...)...) {
 			number := "     "
 			if i == 0 {
 				number = fmt.Sprintf("%4d ", cmp.Or(line.New, line.Old)%10000)

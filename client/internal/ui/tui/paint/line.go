@@ -6,7 +6,6 @@
 package paint
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,22 +106,6 @@ func Rule(label Line, width int) Line {
 		label = slices.Concat(Line{Faint.Of("── ")}, label.Fit(width-6), Line{Plain.Of(" ")})
 	}
 	return append(label, Faint.Of(strings.Repeat("─", max(0, width-label.Width()))))
-}
-
-// Marked adds a style to whatever pattern matches.
-func (l Line) Marked(pattern *regexp.Regexp, style Style) (marked Line) {
-	matches, at := pattern.FindAllStringIndex(l.String(), -1), 0
-	for _, span := range l {
-		start, end := at, at+len(span.Text)
-		for _, match := range matches {
-			if from, to := max(match[0], at), min(match[1], end); from < to {
-				marked = append(marked, Span{span.Style, span.Text[at-start : from-start]}, Span{style, span.Text[from-start : to-start]})
-				at = to
-			}
-		}
-		marked, at = append(marked, Span{span.Style, span.Text[at-start:]}), end
-	}
-	return marked
 }
 
 // Render returns the line with its escape codes. Without colour, the attributes stay.

@@ -8,18 +8,23 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
 
 	"github.com/agent-code/agent-code/client/internal/ui/markup"
 )
 
 // Markdown lays a document out.
-func Markdown(text string, width int) []Line {
-	source := document(text)
-	return source.blocks(markup.Parse(source), width)
+func Markdown(text string, width int) []Line { return MarkedMarkdown(text, width, nil) }
+
+// MarkedMarkdown is Markdown with the matches marked.
+func MarkedMarkdown(text string, width int, marker *Marker) []Line {
+	d := document{[]byte(text), marker}
+	return d.blocks(markup.Parse(d.source), width)
 }
 
-type document []byte
+type document struct {
+	source []byte
+	marker *Marker
+}
 
 func (d document) blocks(parent ast.Node, width int) (lines []Line) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
@@ -38,9 +43,10 @@ func (d document) block(node ast.Node, width int) []Line {
 	}
 	switch node := node.(type) {
 	case *ast.Heading:
-		return Wrap(width, d.inlines(node, map[bool]Style{true: Bold | Accent, false: Bold}[node.Level <= 2])...)
+		return Wrap(width, d.text(node, map[bool]Style{true: Bold | Accent, false: Bold}[node.Level <= 2])...)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
-		return Indent(Code(markup.Highlight(markup.Verbatim(node, d)), width-2), Plain.Of("  "), Plain.Of("  "))
+		code := markup.Highlight(markup.Verbatim(node, d.source))
+		return Indent(markedCode(code, width-2, d.marker), Plain.Of("  "), Plain.Of("  "))
 	case *ast.Blockquote:
 		return Indent(d.blocks(node, width-2), Faint.Of("│ "), Faint.Of("│ "))
 	case *ast.List:
@@ -50,7 +56,7 @@ func (d document) block(node ast.Node, width int) []Line {
 	case *table.Table:
 		return d.table(node, width)
 	}
-	return Wrap(width, d.inlines(node, Plain)...)
+	return Wrap(width, d.text(node, Plain)...)
 }
 
 func (d document) list(list *ast.List, width int) (lines []Line) {
@@ -74,7 +80,7 @@ func (d document) table(t *table.Table, width int) (lines []Line) {
 	for row, style := t.FirstChild(), Bold; row != nil; row, style = row.NextSibling(), Plain {
 		var cells []Line
 		for cell := row.FirstChild(); cell != nil && len(cells) < len(widths); cell = cell.NextSibling() {
-			text := d.inlines(cell, style)
+			text := d.text(cell, style)
 			widths[len(cells)], cells = min(width, max(widths[len(cells)], text.Width(), 2)), append(cells, text)
 		}
 		rows = append(rows, cells)
@@ -107,6 +113,11 @@ func (d document) table(t *table.Table, width int) (lines []Line) {
 	return lines
 }
 
+// text is that of a paragraph, a heading or a cell.
+func (d document) text(block ast.Node, style Style) Line {
+	return d.marker.Mark(d.inlines(block, style)...)
+}
+
 func (d document) inlines(parent ast.Node, style Style) (spans Line) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		spans = append(spans, d.inline(node, style)...)
@@ -117,15 +128,7 @@ func (d document) inlines(parent ast.Node, style Style) (spans Line) {
 func (d document) inline(node ast.Node, style Style) Line {
 	switch node := node.(type) {
 	case *ast.Text:
-		text := node.Value(d)
-		if !node.IsRaw() {
-			text = util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(text)))
-		}
-		end := map[bool]string{true: " "}[node.SoftLineBreak()]
-		if node.HardLineBreak() {
-			end = "\n"
-		}
-		return Line{style.Of(strings.ReplaceAll(string(text), "\n", " ") + end)}
+		return Line{style.Of(markup.Words(node, d.source))}
 	case *ast.CodeSpan:
 		return d.inlines(node, style.With(Accent))
 	case *ast.Emphasis:
@@ -135,22 +138,14 @@ func (d document) inline(node ast.Node, style Style) Line {
 	case *table.TaskCheckBox:
 		return Line{style.Of(map[bool]string{true: "[x] ", false: "[ ] "}[node.IsChecked])}
 	case *ast.AutoLink:
-		return Line{style.With(Underline).Of(string(node.URL(d)))}
-	case *ast.Link:
-		return linked(d.inlines(node, style|Underline), string(node.Destination))
-	case *ast.Image:
-		return linked(d.inlines(node, style|Underline), string(node.Destination))
+		return Line{style.With(Underline).Of(string(node.Label(d.source)))}
+	case *ast.Link, *ast.Image:
+		// With its address, so that its text cannot stand in for that.
+		label := d.inlines(node, style|Underline)
+		return append(label, Faint.Of(markup.Address(node, label.String())))
 	case *ast.RawHTML:
-		_, html := markup.Verbatim(node, d)
+		_, html := markup.Verbatim(node, d.source)
 		return Line{style.Of(html)}
 	}
 	return d.inlines(node, style)
-}
-
-// linked shows where a link leads, so that its text cannot stand in for that.
-func linked(text Line, destination string) Line {
-	if destination == text.String() || !strings.Contains(destination, ":") {
-		return text
-	}
-	return append(text, Faint.Of(" ("+destination+")"))
 }

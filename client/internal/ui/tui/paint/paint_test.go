@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -110,7 +111,7 @@ func TestMarkingChangesOnlyTheStyleOfMatches(t *testing.T) {
 	pattern := regexp.MustCompile("(?i)RD ?a|本")
 	rapid.Check(t, func(t *rapid.T) {
 		line := anyLine(t)
-		marked, reversed := line.Marked(pattern, paint.Reverse), ""
+		marked, reversed := (&paint.Marker{Pattern: pattern, Current: -1}).Mark(line...), ""
 		for _, span := range marked {
 			if span.Style == paint.Reverse {
 				reversed += span.Text
@@ -153,6 +154,26 @@ func TestMarkdown(t *testing.T) {
 	} {
 		if got := shown(paint.Markdown(text, 24)); got != want {
 			t.Errorf("%q: got\n%s\nwant\n%s", text, got, want)
+		}
+	}
+}
+
+// The search counts in markup.Plain, and the screen must be able to show each match that it has counted.
+func TestEveryMatchInAnAnswerCanBeTheCurrentOneAtAnyWidth(t *testing.T) {
+	t.Parallel()
+	const answer = "# Run it\n\nFirst **run** `it`, then run\nit again: [run it](http://x/run%20it).\n\n- run *it*\n  - run  it\n\n" +
+		"> run it\n\n```sh\nrun it\nrun\nit\n```\n\n| run it | run |\n| - | - |\n| it | so run it |\n"
+	pattern := regexp.MustCompile(`(?i)run +it`)
+	const want = 10
+	if got := len(pattern.FindAllString(markup.Plain(answer, true), -1)); got != want {
+		t.Fatalf("%d matches in %q", got, markup.Plain(answer, true))
+	}
+	for width := 14; width < 60; width++ {
+		for current := range want + 1 {
+			lines := paint.MarkedMarkdown(answer, width, &paint.Marker{Pattern: pattern, Current: current})
+			if slices.ContainsFunc(lines, paint.Line.HasCurrentMatch) != (current < want) {
+				t.Fatalf("match %d at width %d: %q", current, width, lines)
+			}
 		}
 	}
 }
