@@ -10,7 +10,9 @@ import (
 // frontmatter is the head of a document. Keys are folded by foldKey, nested ones are joined
 // with a dot, and every value is the text as written, so that 1.10 is not read as 1.1.
 type frontmatter struct {
-	fields  map[string]string
+	fields map[string]string
+	// nodes has the same values with their structure, by bareKey.
+	nodes   map[string]*yaml.Node
 	body    string
 	problem string
 	// manual has every value of manualKey, of which none may be overlooked.
@@ -28,7 +30,7 @@ func (f frontmatter) own(key string) string {
 const maxYAML = 64 << 10
 
 func parseFrontmatter(text string) frontmatter {
-	front := frontmatter{fields: map[string]string{}, manual: new([]string)}
+	front := frontmatter{fields: map[string]string{}, nodes: map[string]*yaml.Node{}, manual: new([]string)}
 	opening, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	if !isFence(opening) {
 		front.body, front.problem = text, "has no frontmatter, so the name comes from its folder"
@@ -153,7 +155,7 @@ func (f frontmatter) addMapping(prefix string, mapping *yaml.Node) {
 		if key == "metadata" && value.Kind == yaml.MappingNode {
 			f.addMapping("metadata.", value)
 		} else {
-			f.set(key, nodeText(value))
+			f.set(key, value)
 		}
 	}
 }
@@ -182,7 +184,7 @@ func (f frontmatter) addPlain(entry string) {
 	if n := len(value); n > 1 && (value[0] == '"' || value[0] == '\'') && value[n-1] == value[0] {
 		value = value[1 : n-1]
 	}
-	f.set(foldKey(strings.TrimSpace(key)), value)
+	f.set(foldKey(strings.TrimSpace(key)), &yaml.Node{Kind: yaml.ScalarNode, Value: value})
 }
 
 // miscasedName is where a name goes whose key is not in lower case.
@@ -199,7 +201,11 @@ func foldKey(key string) string {
 }
 
 // set keeps the first value of a key.
-func (f frontmatter) set(key, value string) {
+func (f frontmatter) set(key string, node *yaml.Node) {
+	value := nodeText(node)
+	if f.nodes[bareKey(key)] == nil && node.Tag != "!!null" {
+		f.nodes[bareKey(key)] = node
+	}
 	if isManualKey(key) {
 		*f.manual = append(*f.manual, value)
 	}

@@ -1,8 +1,6 @@
 package skill
 
 import (
-	"bytes"
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -21,36 +19,8 @@ const (
 	inDoubt = ", so only the person can start the skill"
 )
 
-// IsManual is Info.Manual of the skill at the root of fsys, and true if that cannot be read. It
-// parses no document that lacks the key, and so is quick enough for a long list.
-func IsManual(fsys fs.FS) bool {
-	if lacksManualKey(fsys) {
-		var info Info
-		info.readPolicy(fsys)
-		return info.Manual
-	}
-	info, err := Read(fsys, "")
-	return info.Manual || err != nil && !errors.Is(err, ErrNotASkill)
-}
-
-// lacksManualKey reports whether one short read shows a whole frontmatter without manualKey.
-func lacksManualKey(fsys fs.FS) bool {
-	// Opening a named pipe would wait for ever.
-	stat, err := fs.Stat(fsys, DocumentFile)
-	if err != nil || !stat.Mode().IsRegular() || stat.Size() > MaxDocumentSize {
-		return false
-	}
-	file, err := fsys.Open(DocumentFile)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, 2<<10)
-	size, _ := file.Read(start) // What is cut short has no fence.
-	rest, opened := bytes.CutPrefix(start[:size], []byte("---\n"))
-	head, _, closed := bytes.Cut(rest, []byte("\n---\n"))
-	return opened && closed && !bytes.Contains(bytes.ToLower(head), []byte("invocation"))
-}
+// IsManual is Info.Manual of the skill at the root of fsys, and true if that cannot be read.
+func IsManual(fsys fs.FS) bool { return ReadConditions(fsys).Manual }
 
 func isManualKey(key string) bool {
 	key = strings.TrimPrefix(strings.ToLower(key), "metadata.")

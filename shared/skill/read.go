@@ -44,8 +44,11 @@ type Info struct {
 	Body    string
 	HasCode bool
 	// Manual reports that only the person may start the skill, or that it may be meant so.
-	Manual   bool
-	Warnings []string
+	Manual bool
+	// ModelOnly reports that the skill is no slash command.
+	ModelOnly bool
+	Needs     Needs
+	Warnings  []string
 }
 
 // Marks reports whether a file of this name makes its folder a skill.
@@ -82,6 +85,7 @@ func Read(fsys fs.FS, folder string) (Info, error) {
 			return Info{}, err
 		}
 		info.setManual(front)
+		info.ModelOnly, info.Needs = isModelOnly(front), needsIn(front)
 	}
 	info.readPolicy(fsys)
 	info.Author = front.own("author")

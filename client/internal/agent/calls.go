@@ -144,6 +144,7 @@ func (b *batch) recordResults(ctx context.Context) {
 		text := clip(strings.ToValidUTF8(r.result.Text, "\uFFFD"), maxResultSize) + b.repeats.observe(r.call, r.result, r.took)
 		e := chat.Said(model.Message{Role: model.Tool, CallID: r.call.ID, Text: text, Images: r.result.Images, IsError: r.result.IsError})
 		e.Load, e.Diffs = r.result.Load, r.result.Diffs
+		e.Lasting.Name = r.result.Lasting
 		if b.err == nil {
 			b.err = errors.Join(b.Record(ctx, e), r.fault)
 		}

@@ -43,7 +43,7 @@ func (a *Agent) compact(ctx context.Context, keepTokens int, focus string) error
 		return err
 	}
 	a.notify("Compacting the conversation.")
-	response, err := a.summarise(ctx, messages[:cut], focus)
+	response, err := a.summarise(ctx, a.withoutCarried(messages[:cut]), focus)
 	if err != nil {
 		return fmt.Errorf("cannot compact the conversation: %w", err)
 	}
@@ -54,7 +54,20 @@ func (a *Agent) compact(ctx context.Context, keepTokens int, focus string) error
 	if request := a.openRequest(messages, cut); request != "" {
 		e.Text += "\n\nThe person's last request, which is still being worked on:\n" + clip(request, a.Window/4)
 	}
+	e.Context = a.carried(messages[cut:], !isAnswer(messages[len(messages)-1]))
 	return a.Record(ctx, e)
+}
+
+// withoutCarried leaves out the instructions that the last compaction carried, which need no summary.
+func (a *Agent) withoutCarried(messages []model.Message) []model.Message {
+	messages = slices.Clone(messages)
+	for _, e := range slices.Backward(a.Journal.History()) {
+		if e.Kind == chat.Compaction {
+			messages[0].Text = summaryPreamble + e.Text
+			break
+		}
+	}
+	return messages
 }
 
 func isAnswer(m model.Message) bool { return m.Role == model.Assistant }

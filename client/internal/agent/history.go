@@ -19,16 +19,23 @@ func Messages(history []chat.Event) []model.Message {
 		case e.Kind == chat.Compaction:
 			messages = pair(messages)
 			kept := messages[len(messages)-min(max(e.Keep, 0), len(messages)):]
-			messages = append([]model.Message{{Role: model.User, Text: summaryPreamble + e.Text}}, kept...)
+			summary := model.Message{Role: model.User, Text: summaryPreamble + e.Text + contextOf(e)}
+			messages = append([]model.Message{summary}, kept...)
 		case e.Message != nil:
 			message := *e.Message
-			if e.Context != "" {
-				message.Text += "\n\n<context>\n" + e.Context + "\n</context>"
-			}
+			message.Text += contextOf(e)
 			messages = append(messages, message)
 		}
 	}
 	return pair(messages)
+}
+
+// contextOf is what follows an event's text for the model.
+func contextOf(e chat.Event) string {
+	if e.Context == "" {
+		return ""
+	}
+	return "\n\n<context>\n" + e.Context + "\n</context>"
 }
 
 // pair puts results in the order of their calls, closes open calls, and drops results without one.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/agent-code/agent-code/client/internal/app/toolset"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -78,6 +79,11 @@ func (a *App) InstallBundled(ctx context.Context, names []string) ([]Bundled, er
 // FindSkills lists every skill folder that the agent would look at here, nearest first.
 func (a *App) FindSkills() []library.Found {
 	return library.Find(library.Places(a.Root, a.Settings.Paths))
+}
+
+// Lacks says what a skill needs and does not find here, in words that complete "it ...", or is empty.
+func (a *App) Lacks(found library.Found) string {
+	return toolset.MachineOf(a.Settings).Lacks(found.Conditions().Needs)
 }
 
 // EnableSkill switches a skill on or off, by its folder's name.

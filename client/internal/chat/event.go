@@ -83,7 +83,7 @@ type Event struct {
 
 	Message *model.Message `json:"message,omitempty"`
 	// Project and Context go with a user message. Context is what the agent added for the model.
-	// A rewind has one if some files did not go back.
+	// A rewind has one if some files did not go back, and a compaction for the instructions that outlast it.
 	Project string `json:"project,omitempty"`
 	Context string `json:"context,omitempty"`
 	// Subfolder is the workspace's path in its repository, or "." at the top. Version 0.1 wrote none.
@@ -106,6 +106,8 @@ type Event struct {
 
 	// Load lists the tools that a tool result put on offer.
 	Load []string `json:"load,omitempty"`
+	// Lasting is set if a user message or a tool result has brought instructions.
+	Lasting Lasting `json:"lasting,omitzero"`
 	// Text is a title, or a compaction's summary.
 	Text string `json:"text,omitempty"`
 	// Keep is how many of the messages before a compaction stay, word for word, after its summary.

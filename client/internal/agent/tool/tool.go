@@ -95,6 +95,8 @@ type Result struct {
 	Load []string
 	// Diffs show the person what the call has changed. The tool masks them, and the model never gets them.
 	Diffs []protocol.FileDiff
+	// Lasting, if set, names Text as instructions that outlast a compaction, until others of that name come.
+	Lasting string
 	// Verbatim says that the gate has judged Text by its content, so that it is not masked.
 	Verbatim bool
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
+	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/lockfile"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
@@ -46,6 +48,7 @@ func (ts *Set) Skills() *skills.Set {
 		Origin: func(ctx context.Context, found library.Found) string {
 			return string(ts.Settings.SkillOf(ctx, found).Origin)
 		},
+		Root: ts.Root, Machine: MachineOf(ts.Settings),
 		ClearBytecode: ts.clearBytecode, Began: func(name string) { ts.began.Store(name, true) },
 	}
 	if !ts.Core {
@@ -63,6 +66,14 @@ func (ts *Set) Skills() *skills.Set {
 	})
 	ts.skills = set
 	return set
+}
+
+// MachineOf is where skills' commands run with these settings.
+func MachineOf(settings *setup.Settings) library.Machine {
+	if settings.Sandbox.Kind == Podman {
+		return library.Machine{System: "linux", Env: settings.Env, Container: true}
+	}
+	return library.Machine{System: runtime.GOOS, Env: settings.Env}
 }
 
 // skillCalled finds one of the enabled skills by its folder's name.

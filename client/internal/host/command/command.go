@@ -125,7 +125,7 @@ func named(c *running.Chat) (all []protocol.Command) {
 // All lists every command that the chat takes.
 func All(c *running.Chat) []protocol.Command {
 	all := named(c)
-	for _, found := range c.Tools.Skills().Found {
+	for _, found := range c.Tools.Skills().Startable() {
 		all = append(all, protocol.Command{Name: found.Name, Args: "[TASK]", Help: "start a task with this skill"})
 	}
 	return all

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
+	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/client/internal/host/running"
 	"github.com/agent-code/agent-code/client/internal/system/words"
@@ -68,13 +69,14 @@ func whyUnknown(c *running.Chat, name string) string {
 
 // useSkill starts a task with the skill already loaded.
 func useSkill(ctx context.Context, c *running.Chat, request protocol.Request) running.Result {
-	loaded, err := c.Tools.Skills().Start(ctx, request.Name)
+	loaded, err := c.Tools.Skills().Start(ctx, request.Name, strings.TrimSpace(request.Text))
 	if err != nil {
 		return running.Result{Err: err}
 	}
 	return c.Send(ctx, running.Input{
 		Text: cmp.Or(request.Line, strings.TrimSpace("/"+request.Name+" "+request.Text)), Images: request.Images,
 		Context: "The person asks you to follow this skill.\n" + loaded.Text, Load: loaded.Load,
+		Lasting: chat.Lasting{Name: loaded.Lasting},
 	})
 }
 
@@ -103,6 +105,12 @@ func listSkills(_ context.Context, c *running.Chat, _ string) (string, error) {
 		}
 		if info.Manual {
 			state += ", manual"
+		}
+		if info.ModelOnly {
+			state += ", for the agent only"
+		}
+		if lack := c.Tools.Skills().Machine.Lacks(info.Needs); lack != "" {
+			state += ", not offered because it " + lack
 		}
 		if miscased != "" {
 			state += fmt.Sprintf(", without its %s until that is named %s", miscased, skill.CodeFile)

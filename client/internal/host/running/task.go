@@ -24,6 +24,8 @@ type Input struct {
 	// Context is added for the model, and Load puts tools on offer.
 	Context string
 	Load    []string
+	// Lasting, if it has a name, makes Context outlast a compaction.
+	Lasting chat.Lasting
 }
 
 // Send runs a task for a new message.
@@ -36,7 +38,9 @@ func (c *Chat) Send(ctx context.Context, input Input) Result {
 		c.SwitchBranch(branch)
 	}
 	return c.withAgent(ctx, func(a *agent.Agent) (string, error) {
-		if err := a.Record(ctx, c.messageOf(ctx, input)); err != nil {
+		e := c.messageOf(ctx, input)
+		e.Lasting = input.Lasting.At(e.Context, input.Context)
+		if err := a.Record(ctx, e); err != nil {
 			return "", err
 		}
 		return c.run(ctx, a)

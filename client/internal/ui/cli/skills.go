@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +14,7 @@ import (
 func (c *cli) skillsCommand() *cobra.Command {
 	command := c.command("skills", "List and install the bundled skills; switch any skill on or off", cobra.NoArgs, c.listBundled)
 	command.AddCommand(
-		c.command("list", "List the bundled skills", cobra.NoArgs, c.listBundled),
+		c.command("list", "List the bundled skills, and say why any other is not offered here", cobra.NoArgs, c.listBundled),
 		c.command("install [NAME...]", "Copy bundled skills to the skills folder, never over an existing one", cobra.ArbitraryArgs, c.installBundled),
 		passedOn(c.command("enable NAME", "Let the agent see a skill again", cobra.ExactArgs(1), c.enableSkill(true))),
 		passedOn(c.command("disable NAME", "Hide a skill from the agent", cobra.ExactArgs(1), c.enableSkill(false))),
@@ -27,9 +28,15 @@ func (c *cli) listBundled(_ context.Context, a *app.App, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return list(c, all, "", func(b app.Bundled) []string {
+	err = list(c, all, "", func(b app.Bundled) []string {
 		return []string{b.Name, string(b.Version), string(b.State), skill.Shorten(b.Description, 90)}
 	})
+	for _, found := range a.FindSkills() {
+		if lack := a.Lacks(found); lack != "" {
+			c.Notef("%s, in %s, is not offered to the agent: it %s.", found.Name, filepath.Dir(found.Dir), lack)
+		}
+	}
+	return err
 }
 
 func (c *cli) installBundled(ctx context.Context, a *app.App, names []string) error {

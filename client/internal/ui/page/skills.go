@@ -31,6 +31,9 @@ func skills(_ context.Context, env *Env, at Address) (Page, error) {
 		if info.Manual {
 			row.Meta += ", manual"
 		}
+		if lack := env.Lacks(found); lack != "" {
+			row.Meta += ", not offered because it " + lack
+		}
 		if err != nil {
 			row.Detail, row.Tags = err.Error(), []Tag{{"cannot be read", Bad}}
 		}
@@ -71,7 +74,13 @@ func skillPage(env *Env, name string) (Page, error) {
 	}
 	found := all[at]
 	info, err := found.Read()
-	facts := []Fact{{"Folder", found.Dir}, {"Start it with", "/" + found.Name}}
+	facts := []Fact{{"Folder", found.Dir}}
+	if !info.ModelOnly {
+		facts = append(facts, Fact{"Start it with", "/" + found.Name})
+	}
+	if lack := env.Lacks(found); lack != "" {
+		facts = append(facts, Fact{"Not offered", "it " + lack})
+	}
 	if info.Manual {
 		facts = append(facts, Fact{"Manual", "only you can start it"})
 	}

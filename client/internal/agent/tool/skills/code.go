@@ -152,7 +152,7 @@ func (s *Set) toolNames(found library.Found) (names []string) {
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
 	for _, o := range s.offers() {
-		if !s.wasManual(o.owner) || s.isStarted(o.owner) {
+		if s.standingOf(o.owner).model || s.isStarted(o.owner) {
 			tools = append(tools, s.toolFor(o))
 		}
 	}
@@ -163,11 +163,11 @@ func (s *Set) Tools() []tool.Tool {
 func (s *Set) Find(name string) (tool.Tool, bool) {
 	all := s.offers()
 	at := slices.IndexFunc(all, func(o offer) bool { return o.name == name })
-	switch {
-	case at < 0:
+	if at < 0 {
 		return tool.Tool{}, false
-	case s.Withheld(all[at].owner) != nil:
-		return refusing(all[at]), true
+	}
+	if refusal := s.Withheld(all[at].owner); refusal != nil {
+		return refusing(name, refusal), true
 	}
 	return s.toolFor(all[at]), true
 }

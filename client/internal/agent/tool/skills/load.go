@@ -12,6 +12,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/extension/template"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -51,7 +52,7 @@ func (s *Set) Search(query string) string {
 	}
 	var all []readable
 	for _, found := range s.Found {
-		if info, err := found.Read(); err == nil && !info.Manual {
+		if info, err := found.Read(); err == nil && s.isOffered(info.Conditions()) {
 			all = append(all, readable{found, info})
 		}
 	}
@@ -66,16 +67,25 @@ func (s *Set) Search(query string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Start is Load at the person's word, which a manual skill needs. What it loads goes with their message.
-func (s *Set) Start(ctx context.Context, name string) (tool.Result, error) {
-	found, _, _ := s.Lookup(name) // Load reports it.
-	result, err := s.InChat(func(name string) bool { return name == found.Name }).Load(ctx, name)
+// Start is Load at the person's word, which a withheld skill needs. What it loads goes with their message.
+func (s *Set) Start(ctx context.Context, name, arguments string) (tool.Result, error) {
+	found, info, _ := s.Lookup(name) // Loading reports it.
+	if info.ModelOnly {
+		return tool.Result{}, fmt.Errorf("the skill %s has `user-invocable: false`, so only the agent loads it; "+
+			"ask for it in a message", found.Name)
+	}
+	started := s.InChat(func(name string) bool { return name == found.Name })
+	result, err := started.load(ctx, name, template.Values{Typed: true, Arguments: arguments})
 	result.Load = append(result.Load, StartMark(found.Name))
 	return result, err
 }
 
 // Load returns a skill's instructions, and puts its tools on offer.
 func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
+	return s.load(ctx, name, template.Values{})
+}
+
+func (s *Set) load(ctx context.Context, name string, values template.Values) (tool.Result, error) {
 	found, info, err := s.Lookup(name)
 	if errors.Is(err, skill.ErrNotASkill) {
 		return tool.Result{}, fmt.Errorf("there is no skill called %q. %s", name, s.Search(strings.NewReplacer("-", " ", "_", " ").Replace(name)))
@@ -90,13 +100,16 @@ func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
 	if files := otherFiles(found.Dir); files != "" {
 		head = append(head, "Files: "+files)
 	}
+	if lack := s.Machine.Lacks(info.Needs); lack != "" {
+		head = append(head, "It may not work here: it "+lack+".")
+	}
 	if changes := s.Changes(found); changes != nil {
 		head = append(head, "This skill was changed after it was signed; tell the person: "+skill.Shorten(strings.ReplaceAll(changes.Error(), "\n", "; "), 500))
 	}
 	if err := s.ClearBytecode(found); err != nil {
 		return tool.Result{}, err
 	}
-	var result tool.Result
+	result := tool.Result{Lasting: "the skill " + found.Name}
 	if info.HasCode {
 		var problem error
 		if result.Load, problem = s.loadCode(ctx, found); problem != nil {
@@ -106,7 +119,8 @@ func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
 			head = append(head, "Tools: "+strings.Join(result.Load, ", "))
 		}
 	}
-	body := strings.TrimSpace(cmp.Or(info.Body, info.Description))
+	values.Dir, values.Project = s.Path(found.Dir), s.Path(s.Root)
+	body := cmp.Or(template.Fill(skill.ReadDocument(os.DirFS(found.Dir)), template.Skill, values), info.Description)
 	if short := skill.Shorten(body, maxBodyLength); short != body {
 		body = short + "\n[The rest is in its " + skill.DocumentFile + ".]"
 	}

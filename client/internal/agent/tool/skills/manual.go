@@ -7,6 +7,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/shared/skill"
 )
 
 // StartMark is what a message loads, beside tools, when the person starts a skill with it.
@@ -20,33 +21,55 @@ func (s *Set) InChat(started func(name string) bool) *Set {
 
 func (s *Set) isStarted(found library.Found) bool { return s.started != nil && s.started(found.Name) }
 
-// Withheld refuses a skill that only the person can start, until they have. It looks at the files
-// as they are now, which an update may have changed.
+// Withheld refuses a skill that the model is not offered, until the person has started it. It looks
+// at the files as they are now, which an update may have changed.
 func (s *Set) Withheld(found library.Found) error {
-	if found.Manual() && !s.isStarted(found) {
-		return refusal(found)
+	if s.isStarted(found) {
+		return nil
+	}
+	conditions := found.Conditions()
+	if conditions.Manual {
+		return fmt.Errorf("only the person can start the skill %s, with /%[1]s; do not try to get around that", found.Name)
+	}
+	if lack := s.Machine.Lacks(conditions.Needs); lack != "" {
+		return fmt.Errorf("the skill %s does not work here: it %s", found.Name, lack)
 	}
 	return nil
 }
 
-// wasManual remembers its answer, for lists that are made often. A call goes by Withheld.
-func (s *Set) wasManual(found library.Found) bool {
-	manual, known := s.manual.Load(found)
-	if !known {
-		manual = found.Manual()
-		s.manual.Store(found, manual)
-	}
-	return manual == true
+// isOffered reports whether the model is told of a skill.
+func (s *Set) isOffered(conditions skill.Conditions) bool {
+	return !conditions.Manual && s.Machine.Lacks(conditions.Needs) == ""
 }
 
-func refusal(found library.Found) error {
-	return fmt.Errorf("only the person can start the skill %s, with /%[1]s; do not try to get around that", found.Name)
+// standing is who a skill is listed for.
+type standing struct{ model, person bool }
+
+// standingOf remembers its answer, for lists that are made often. A call goes by Withheld.
+func (s *Set) standingOf(found library.Found) standing {
+	if known, is := s.standings.Load(found); is {
+		return known.(standing)
+	}
+	conditions := found.Conditions()
+	now := standing{model: s.isOffered(conditions), person: !conditions.ModelOnly}
+	s.standings.Store(found, now)
+	return now
+}
+
+// Startable lists the skills that are slash commands.
+func (s *Set) Startable() (all []library.Found) {
+	for i, standing := range sideBySide(s.Found, s.standingOf) {
+		if standing.person {
+			all = append(all, s.Found[i])
+		}
+	}
+	return all
 }
 
 // refusing stands in for a tool of a withheld skill, and tells the model nothing about it.
-func refusing(o offer) tool.Tool {
+func refusing(name string, refusal error) tool.Tool {
 	return tool.Tool{
-		Name: o.name, Description: "Not available.", Parameters: json.RawMessage(noParameters),
-		Prepare: func(context.Context, json.RawMessage) (tool.Action, error) { return tool.Action{}, refusal(o.owner) },
+		Name: name, Description: "Not available.", Parameters: json.RawMessage(noParameters),
+		Prepare: func(context.Context, json.RawMessage) (tool.Action, error) { return tool.Action{}, refusal },
 	}
 }

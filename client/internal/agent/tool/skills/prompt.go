@@ -26,7 +26,7 @@ func (s *Set) Prompt() string {
 	var list strings.Builder
 	left := promptBudget
 	lines := sideBySide(s.Found[:described], func(found library.Found) string {
-		if info, err := found.Read(); err == nil && !info.Manual {
+		if info, err := found.Read(); err == nil && s.isOffered(info.Conditions()) {
 			return s.line(found, info)
 		}
 		return ""
@@ -47,8 +47,9 @@ func (s *Set) Prompt() string {
 		list.WriteString("Also:")
 	}
 	named := fitting(rest, left)
-	for i, manual := range sideBySide(rest[:named], library.Found.Manual) {
-		if !manual {
+	isOffered := func(found library.Found) bool { return s.isOffered(found.Conditions()) }
+	for i, offered := range sideBySide(rest[:named], isOffered) {
+		if offered {
 			list.WriteString(" " + rest[i].Name)
 		}
 	}

@@ -4,7 +4,8 @@
 // Reading a skill needs no permission, but importing its skill.py runs its code. Until that
 // has once been permitted, its tools are known only by the names that its source spells out.
 //
-// A manual skill is in no list, and neither loads nor runs for the model until the person starts it.
+// A skill that is manual, or needs what the machine lacks, is in no list. It neither loads nor runs
+// for the model until the person starts it.
 package skills
 
 import (
@@ -46,6 +47,9 @@ type Options struct {
 	Began func(name string)
 	// Path gives the name that commands have for a folder.
 	Path func(dir string) string
+	// Root is the workspace, and Machine where commands run.
+	Root    string
+	Machine library.Machine
 }
 
 // Set is the skills of one chat, as they were when it was made. It reads each only when it must.
@@ -59,8 +63,8 @@ type Set struct {
 type shared struct {
 	Options
 	folders func() []folder
-	// manual holds, for each skill that was listed, whether it was manual then.
-	manual sync.Map
+	// standings holds the standing of each skill that was listed, as it was then.
+	standings sync.Map
 
 	mu   sync.Mutex
 	code []*codeSkill
