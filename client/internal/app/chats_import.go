@@ -212,7 +212,7 @@ func (im *chatImporter) update(ctx context.Context, log foreign.Log) (chat.Outco
 	return outcome, im.store.SetState(ctx, key, stamp+" "+id)
 }
 
-// read returns a log's chat with its project. Its Dir has its links resolved, and is empty unless it could be a workspace.
+// read returns a log's chat with its project. Its Dir has its links resolved, and may be empty.
 func (im *chatImporter) read(ctx context.Context, log foreign.Log, name string) (foreign.Chat, error) {
 	read, err := log.Read(ctx, im.store.Now())
 	if err != nil {

@@ -183,7 +183,8 @@ func (im *importer) add(e Event, nonce string) error {
 		return nil
 	}
 	e = e.Masked()
-	e.Envelope = Envelope{formatVersion, im.chat, e.Parent, e.Kind, e.Clock, e.Time.UTC().Truncate(time.Millisecond), nonce}
+	e.Version, e.Chat, e.Nonce = formatVersion, im.chat, nonce
+	e.Time = e.Time.UTC().Truncate(time.Millisecond)
 	if err := e.encode(); err != nil {
 		return err
 	}

@@ -88,7 +88,8 @@ func (t task) endedWell() bool {
 	return false
 }
 
-// teaches is false for a task with an image: none is exported, and a model must not learn to describe what it cannot see.
+// teaches is false for a task with an image: none is exported, and a model
+// must not learn to describe what it cannot see.
 func (t task) teaches() bool {
 	hasImage := func(e chat.Event) bool { return e.Message != nil && len(e.Message.Images) > 0 }
 	return t.endedWell() && !hasImage(t.request) && !slices.ContainsFunc(t.work, hasImage)

@@ -107,7 +107,8 @@ func (r *claudeReader) user(at place, line gjson.Result) place {
 	var c content
 	for _, block := range blocks(line.Get("message.content")) {
 		if block.Get("type").Str == "tool_result" {
-			at = r.result(at, field(block, "tool_use_id"), contentOf(block.Get("content")), block.Get("is_error").Bool())
+			output := contentOf(block.Get("content"))
+			at = r.result(at, field(block, "tool_use_id"), output, block.Get("is_error").Bool())
 		} else {
 			c.add(block)
 		}
@@ -124,7 +125,8 @@ func (r *claudeReader) user(at place, line gjson.Result) place {
 			at.command = ""
 		case opensWith(text, "command-name", "command-message"):
 			at.command = strings.TrimSpace(element(text, "command-name") + " " + element(text, "command-args"))
-		case opensWith(text, "bash-input", "bash-stdout", "bash-stderr", "task-notification", "ide_opened_file", "ide_selection"):
+		case opensWith(text, "bash-input", "bash-stdout", "bash-stderr", "task-notification"),
+			opensWith(text, "ide_opened_file", "ide_selection"):
 			at = at.withNote(text)
 		case strings.HasPrefix(text, "[Request interrupted by user"):
 			r.stop(at)
@@ -165,7 +167,8 @@ func (r *claudeReader) assistant(at place, line gjson.Result) place {
 		case "thinking":
 			p.thought = field(block, "thinking")
 		case "tool_use":
-			p.call = &model.Call{ID: field(block, "id"), Name: field(block, "name"), Arguments: compactJSON(block.Get("input"))}
+			arguments := compactJSON(block.Get("input"))
+			p.call = &model.Call{ID: field(block, "id"), Name: field(block, "name"), Arguments: arguments}
 		}
 		at = r.answer(at, p)
 	}

@@ -116,7 +116,7 @@ func (r *codexReader) startOf(ctx context.Context, base gjson.Result) (start pla
 	if _, read := r.marks[id]; !read {
 		f, found := r.others[id]
 		if !found {
-			return place{}, fmt.Errorf("its beginning is in the file whose name ends in %q, which is not with it", id+".jsonl")
+			return place{}, fmt.Errorf("its beginning is in rollout-*%s.jsonl, which is not with it", id)
 		}
 		if err := r.readRollout(ctx, f, end); err != nil {
 			return place{}, fmt.Errorf("its beginning is in %s: %w", f.path, err)
@@ -193,8 +193,8 @@ func (r *codexReader) compacted(summary string) {
 	}
 	// The answer that the model gave when it was asked for the summary is no part of the chat.
 	last := r.at.step
-	isOpenAnswer := last != nil && last == r.steps[len(r.steps)-1] && last.kind == chat.Assistant && len(last.calls) == 0
-	if isOpenAnswer && len(last.texts) > 0 && strings.HasSuffix(summary, "\n"+last.text()) {
+	isLatestAnswer := last != nil && last == r.steps[len(r.steps)-1] && last.kind == chat.Assistant
+	if isLatestAnswer && len(last.calls) == 0 && len(last.texts) > 0 && strings.HasSuffix(summary, "\n"+last.text()) {
 		last.kind, last.thoughts = chat.Compaction, nil
 		last.pieces++
 		return
@@ -296,7 +296,7 @@ func (r *codexReader) user(item gjson.Result) {
 		text := block.Get("text").Str
 		labelled := i < len(labels) && labels[i].Str != "unknown"
 		switch {
-		case text == "</image>" || opensWith(text, "image") && strings.Count(text, ">") == 1 && strings.HasSuffix(text, ">"):
+		case isImageTag(text):
 		case labelled && strings.HasPrefix(labels[i].Str, "user."):
 			said.add(block)
 		case opensWith(text, "user_shell_command", "subagent_notification", "user_action"):
@@ -318,7 +318,12 @@ func (r *codexReader) user(item gjson.Result) {
 	r.asked = r.inTurn
 }
 
+// isImageTag reports whether text is one of the two blocks that Codex puts around an image.
+func isImageTag(text string) bool {
+	return text == "</image>" || opensWith(text, "image") && strings.Index(text, ">") == len(text)-1
+}
+
 func isCodexPrompt(text string) bool {
-	return opensWith(text, "user_instructions", "turn_aborted", "goal_context", "codex_internal_context", "recommended_plugins") ||
-		strings.HasPrefix(text, "# AGENTS.md instructions")
+	tags := []string{"user_instructions", "turn_aborted", "goal_context", "codex_internal_context", "recommended_plugins"}
+	return opensWith(text, tags...) || strings.HasPrefix(text, "# AGENTS.md instructions")
 }
