@@ -190,6 +190,8 @@ type Command struct {
 	Name string `json:"name"`
 	Args string `json:"args,omitempty"`
 	Help string `json:"help"`
+	// Task reports that it hands its arguments to the model, as a message does.
+	Task bool `json:"task,omitempty"`
 	// Aliases are whole lines that stand for it.
 	Aliases []string `json:"aliases,omitempty"`
 }

@@ -72,8 +72,9 @@ func (info Info) Conditions() Conditions {
 	return Conditions{Manual: info.Manual, ModelOnly: info.ModelOnly, Needs: info.Needs}
 }
 
-func isModelOnly(front frontmatter) bool {
-	invocable, understood := parseSwitch(Document{front: front}.Text("user-invocable"))
+// IsModelOnly reports whether the frontmatter keeps the person from starting it by name.
+func (d Document) IsModelOnly() bool {
+	invocable, understood := parseSwitch(d.Text("user-invocable"))
 	return understood && !invocable
 }
 

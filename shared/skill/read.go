@@ -85,7 +85,7 @@ func Read(fsys fs.FS, folder string) (Info, error) {
 			return Info{}, err
 		}
 		info.setManual(front)
-		info.ModelOnly, info.Needs = isModelOnly(front), needsIn(front)
+		info.ModelOnly, info.Needs = Document{front: front}.IsModelOnly(), needsIn(front)
 	}
 	info.readPolicy(fsys)
 	info.Author = front.own("author")

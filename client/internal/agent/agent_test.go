@@ -269,7 +269,7 @@ func TestAnEmptyAnswerIsNotSilent(t *testing.T) {
 func TestLoadedToolsJoinTheEndOfTheList(t *testing.T) {
 	l := newLoop(t, calls(`tools {"query":"checklist"}`), calls(`subagent {"prompt":" "}`),
 		calls(`plan {"steps":[{"text":"read","status":"done"},{"text":"fix","status":"in_progress"}]}`, `plan {"steps":[{"text":"x","status":"soon"}]}`, `tools {"query":"zebra"}`), step{Text: "done"})
-	onDemand := []tool.Tool{subagent.Tool(nil), plan.Tool()}
+	onDemand := []tool.Tool{subagent.Tool(subagent.Agents{}, nil), plan.Tool()}
 	l.tools = append(append(l.tools, onDemand...), loader.Tool(func(context.Context, string) ([]tool.Tool, []string) { return onDemand, nil }))
 	l.expect("go", "done")
 	for i, want := range []string{"echo tools", "echo tools plan", "echo tools plan subagent", "echo tools plan subagent"} {
@@ -281,7 +281,9 @@ func TestLoadedToolsJoinTheEndOfTheList(t *testing.T) {
 }
 
 func (l *loop) addSubagent() {
-	l.tools = append(l.tools, subagent.Tool(func(ctx context.Context, prompt string) (string, error) { return l.Delegate(ctx, prompt, l) }))
+	l.tools = append(l.tools, subagent.Tool(subagent.Agents{}, func(ctx context.Context, work subagent.Work) (string, error) {
+		return l.Delegate(ctx, work.Prompt, "", l)
+	}))
 }
 
 func TestASubagentSharesNothingButItsAnswer(t *testing.T) {

@@ -11,12 +11,15 @@ import (
 	"github.com/agent-code/agent-code/shared/protocol"
 )
 
-// Delegate runs prompt in an empty chat that is not stored, and returns the answer.
+// Delegate runs prompt in an empty chat that is not stored, and returns the answer. instructions join the system prompt.
 // The subagent shares the gate, the budget and the checkpoint of the task that started it.
 // Several may run at once. ctx must be that of a call.
-func (a *Agent) Delegate(ctx context.Context, prompt string, tools Toolbox) (string, error) {
+func (a *Agent) Delegate(ctx context.Context, prompt, instructions string, tools Toolbox) (string, error) {
 	child := *a
 	child.Tools, child.Steer = tools, nil
+	if instructions != "" {
+		child.System += "\n\n" + instructions
+	}
 	parent := tool.CallOf(ctx).ID
 	child.Journal = &scratch{events: []chat.Event{chat.Said(model.Message{Role: model.User, Text: prompt})}}
 	child.Emit = func(e Event) {

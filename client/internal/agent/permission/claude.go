@@ -98,6 +98,8 @@ func claudeRules(name, pattern string) ([]Rule, error) {
 		if rules := claudeTools(name); rules != nil {
 			return rules, nil
 		}
+	case isSubagent:
+		return rulesFor("agent", pattern), nil
 	case name == "bash" || name == "powershell":
 		return commandReadings(Rule{tool: "shell", pattern: pattern}, true)
 	case name == "webfetch":

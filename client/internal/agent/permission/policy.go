@@ -131,6 +131,8 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 		return p.skillCode(name, need)
 	case tool.Instructions:
 		return p.refuseOwner("skill", need.Target)
+	case tool.Agent:
+		return p.refuseOwner("agent", need.Target)
 	case tool.Unchecked:
 		return Decision{Verdict: MustAsk, Reason: need.Target}
 	case tool.Addon:

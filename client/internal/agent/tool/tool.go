@@ -67,6 +67,8 @@ const (
 	Code Access = "code"
 	// Instructions loads a skill's instructions, which only a deny rule refuses. It takes the skill's name.
 	Instructions Access = "instructions"
+	// Agent starts an agent that a person has written, which only a deny rule refuses. It takes the agent's name.
+	Agent Access = "agent"
 	// Web makes requests to the network. It takes a host name.
 	Web Access = "web"
 	// PrivateHost takes the HOST:PORT of an address on this machine or its own network.

@@ -55,14 +55,14 @@ type examination struct {
 }
 
 // Examine runs the checks side by side. If the settings could not be loaded, a is nil and
-// broken says why; then only the checks that need no settings run.
-func Examine(ctx context.Context, version string, a *app.App, broken error) Report {
+// broken says why; then only the checks that need no settings run. builtin has the names of our slash commands.
+func Examine(ctx context.Context, version string, a *app.App, broken error, builtin []string) Report {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	all := []examination{
 		{"settings", settings}, {"key store", keyStore}, {"model", modelEndpoint}, {"workspace", workspaceFolder}, {"python", python},
 		{"git", gitProgram}, {"chromium", chromium}, {"firefox", firefox}, {"sandbox", sandbox}, {"registry", registry},
-		{"sync", syncState},
+		{"sync", syncState}, {"definitions", definitions(builtin)},
 	}
 	if broken != nil {
 		a = &app.App{Options: app.Options{Env: environ.Current()}}

@@ -24,6 +24,9 @@ type Toolbox struct {
 	servers      *mcp.Set
 	host         *sandbox.Host
 	maskKeyLines func(context.Context, string) string
+	// agents are those that the box can start, and limits those of the agent that it is for.
+	agents subagent.Agents
+	limits subagent.Limits
 }
 
 // Toolbox returns the tools as they are now.
@@ -42,14 +45,17 @@ func (ts *Set) Toolbox(ctx context.Context) (*Toolbox, error) {
 	}
 	ts.Addons().Import(ctx)
 	browsing := make(chan struct{}, 1)
-	delegate := subagent.Tool(func(ctx context.Context, prompt string) (string, error) {
+	delegate := subagent.Tool(ts.agents(), func(ctx context.Context, work subagent.Work) (string, error) {
 		own, release := takingTurns("browser", browsing, reaching)
 		defer release()
 		// What one agent has read, the other has not. A subagent gets no subagents, and no manual skill.
-		return ts.Delegate(ctx, prompt, ts.toolbox(ts.Skills(), slices.Concat(ts.fileTools(), own)))
+		box := ts.toolbox(ts.Skills(), slices.Concat(ts.fileTools(), own))
+		ts.narrow(box, work.Limits)
+		return ts.Delegate(ctx, work.Prompt, work.Instructions, box)
 	})
 	box := ts.toolbox(ts.Skills().InChat(ts.started), append(slices.Concat(ts.files, reaching), delegate))
 	box.addons.ToolsLoaded(ctx, box.names)
+	box.agents = ts.agents()
 	return box, nil
 }
 
@@ -83,10 +89,15 @@ func (b *Toolbox) Find(_ context.Context, name string) (tool.Tool, bool) {
 	if !found {
 		t, found = b.skills.Find(name)
 	}
-	if !found {
-		return t, false
+	if !found || !b.limits.Allows(name) {
+		return tool.Tool{}, false
 	}
 	return b.addons.Hooked(withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskKeyLines)), true
+}
+
+// allowed leaves out the tools that the box's agent does not have.
+func (b *Toolbox) allowed(tools []tool.Tool) []tool.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return !b.limits.Allows(t.Name) })
 }
 
 func named(tools []tool.Tool, name string) (tool.Tool, bool) {
@@ -101,16 +112,16 @@ func (b *Toolbox) builtinOnDemand() []tool.Tool {
 }
 
 func (b *Toolbox) onDemand(ctx context.Context, query string) ([]tool.Tool, []string) {
-	ours := append(b.builtinOnDemand(), b.skills.Tools()...)
+	ours := append(b.builtinOnDemand(), b.allowed(b.skills.Tools())...)
 	// A query that only names tools of ours is no reason to start a server.
 	if words := tool.Words(query); len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { _, known := named(ours, word); return !known }) {
 		return ours, nil
 	}
 	served, problems := b.servers.Discover(ctx, query)
-	return append(ours, served...), problems
+	return append(ours, b.allowed(served)...), problems
 }
 
-// Prompt names the on-demand tools and the skills, for the system prompt.
+// Prompt names the on-demand tools, the skills and the agents, for the system prompt.
 func (b *Toolbox) Prompt() string {
 	prompt := "On-demand tools (load one with `tools` to see its arguments):\n" + loader.Lines(b.builtinOnDemand())
 	if list := b.servers.Prompt(); list != "" {
@@ -118,6 +129,9 @@ func (b *Toolbox) Prompt() string {
 	}
 	if list := b.skills.Prompt(); list != "" {
 		prompt += "\n\nSkills (when one fits the task, first load it with `skill`):\n" + list
+	}
+	if list := b.agents.Prompt(); list != "" {
+		prompt += "\n\n" + list
 	}
 	return prompt
 }

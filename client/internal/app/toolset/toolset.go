@@ -49,8 +49,8 @@ type Options struct {
 	JobsChanged func(running int)
 	// More are tools besides the built-in ones.
 	More []tool.Tool
-	// Delegate runs a subagent with the given tools.
-	Delegate func(ctx context.Context, prompt string, tools agent.Toolbox) (string, error)
+	// Delegate runs a subagent with the given tools, and with instructions if it has any of its own.
+	Delegate func(ctx context.Context, prompt, instructions string, tools agent.Toolbox) (string, error)
 }
 
 // Set is used by one task at a time.
@@ -74,6 +74,8 @@ type Set struct {
 	servers *mcp.Set
 	browser *browser.Browser
 	web     []tool.Tool
+	// definitions is read through written.
+	definitions *definitions
 }
 
 // New starts nothing.
@@ -154,6 +156,7 @@ func (ts *Set) Reload() {
 		ts.servers.Close()
 	}
 	ts.hosts, ts.skills, ts.addons, ts.servers = nil, nil, nil, nil
+	ts.definitions = nil
 }
 
 // Close ends every process that the tools started.

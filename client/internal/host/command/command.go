@@ -79,7 +79,8 @@ func RunsProgram(request protocol.Request) bool {
 	return request.Kind == protocol.Shell || request.Kind == protocol.SlashCommand && !isBuiltin
 }
 
-// runNamed looks for a command among the built-in ones, the add-ons', the skills', and last the skills themselves.
+// runNamed looks for a command among the built-in ones, the add-ons', the skills', and last
+// the skills themselves and the commands that are files.
 func runNamed(ctx context.Context, c *running.Chat, from sender, request protocol.Request) running.Result {
 	request.Name = strings.ToLower(request.Name)
 	name, args := request.Name, strings.TrimSpace(request.Text)
@@ -97,6 +98,9 @@ func runNamed(ctx context.Context, c *running.Chat, from sender, request protoco
 	}
 	if command, found := c.Tools.Skills().Command(name); found {
 		return running.Result{Err: runSkillCommand(ctx, c, from, command, args)}
+	}
+	if command, found := findWritten(c, name); found {
+		return runWritten(ctx, c, command, request)
 	}
 	if _, _, err := c.Tools.Skills().Lookup(name); err == nil {
 		return useSkill(ctx, c, request)
@@ -119,14 +123,14 @@ func named(c *running.Chat) (all []protocol.Command) {
 	for _, command := range c.Tools.Addons().Commands() {
 		all = append(all, protocol.Command{Name: command.Name, Help: command.Description})
 	}
-	return all
+	return append(all, listWritten(c)...)
 }
 
 // All lists every command that the chat takes.
 func All(c *running.Chat) []protocol.Command {
 	all := named(c)
 	for _, found := range c.Tools.Skills().Startable() {
-		all = append(all, protocol.Command{Name: found.Name, Args: "[TASK]", Help: "start a task with this skill"})
+		all = append(all, protocol.Command{Name: found.Name, Args: "[TASK]", Help: "start a task with this skill", Task: true})
 	}
 	return all
 }

@@ -14,7 +14,7 @@ func setupCommands() []Command {
 		simple("model", "[ID]", "list the models, or change to one for this chat", chooseModel),
 		simple("skills", "", "list the skills and their commands", listSkills),
 		simple("reload", "", "read the skills, instructions and settings again", reload),
-		simple("help", "[SKILL]", "list the commands, or show a skill's page", help),
+		simple("help", "[NAME]", "list the commands, or show a skill's page or a command's text", help),
 	}
 }
 
@@ -42,6 +42,9 @@ func reload(ctx context.Context, c *running.Chat, _ string) (string, error) {
 }
 
 func help(_ context.Context, c *running.Chat, name string) (string, error) {
+	if command, found := findWritten(c, strings.ToLower(strings.TrimPrefix(name, "/"))); found {
+		return c.Tools.CommandPage(command)
+	}
 	if name != "" {
 		_, info, err := c.Tools.Skills().Lookup(strings.TrimPrefix(name, "/"))
 		if err != nil {

@@ -74,7 +74,7 @@ func useSkill(ctx context.Context, c *running.Chat, request protocol.Request) ru
 		return running.Result{Err: err}
 	}
 	return c.Send(ctx, running.Input{
-		Text: cmp.Or(request.Line, strings.TrimSpace("/"+request.Name+" "+request.Text)), Images: request.Images,
+		Text: typedLine(request), Images: request.Images,
 		Context: "The person asks you to follow this skill.\n" + loaded.Text, Load: loaded.Load,
 		Lasting: chat.Lasting{Name: loaded.Lasting},
 	})

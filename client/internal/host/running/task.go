@@ -172,9 +172,9 @@ func (c *Chat) equip(ctx context.Context, a *agent.Agent) error {
 
 func (c *Chat) bypassed() bool { return c.Gate.Policy().Mode == permission.Bypass }
 
-func (c *Chat) delegate(ctx context.Context, prompt string, tools agent.Toolbox) (string, error) {
+func (c *Chat) delegate(ctx context.Context, prompt, instructions string, tools agent.Toolbox) (string, error) {
 	if c.planning() {
 		prompt += "\n\n" + planNote
 	}
-	return c.agent.Delegate(ctx, prompt, tools)
+	return c.agent.Delegate(ctx, prompt, instructions, tools)
 }

@@ -28,17 +28,13 @@ func commandsUpdate(commands []protocol.Command) sdk.SessionUpdate {
 	return sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: available}}
 }
 
-// startsTask reports whether a command hands its arguments to the model: /plan TASK, or a skill's name.
+// startsTask reports whether a command hands its arguments to the model: /plan TASK, a skill or a command file.
 func startsTask(request protocol.Request, commands []protocol.Command) bool {
-	switch request.Name {
-	case "plan":
+	if request.Name == "plan" {
 		return request.Text != ""
-	case "diff":
-		// Its TASK is the number of an earlier one.
-		return false
 	}
 	at := slices.IndexFunc(commands, func(command protocol.Command) bool { return command.Name == request.Name })
-	return at >= 0 && commands[at].Args == "[TASK]"
+	return at >= 0 && commands[at].Task
 }
 
 func (s *session) setCommands(commands []protocol.Command) {

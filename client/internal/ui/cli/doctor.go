@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agent-code/agent-code/client/internal/app/doctor"
+	slash "github.com/agent-code/agent-code/client/internal/host/command"
 	"github.com/agent-code/agent-code/client/internal/system/savefile"
 	"github.com/agent-code/agent-code/client/internal/ui/remedy"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
@@ -33,7 +34,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 		if security {
 			report = doctor.Security(command.Context(), c.version, a, broken, fix)
 		} else {
-			report = doctor.Examine(command.Context(), c.version, a, broken)
+			report = doctor.Examine(command.Context(), c.version, a, broken, slash.BuiltinNames())
 		}
 		report.Advise(remedy.CommandLine.Explain)
 		data := []byte(terminal.Safe(reportText(report)))
