@@ -85,3 +85,18 @@ func windowReopened(t *testing.T, browser *rod.Browser) {
 		w.Press(input.Enter)
 	}
 }
+
+func TestAnEditorAndAScriptGetOutputAsItComes(t *testing.T) {
+	waits := modelCalls("$ echo $((40+2)) so far; sleep 600")
+	c := newCoder(t, waits, waits)
+	editor := c.openEditor("--permission-mode", "bypass")
+	end := editor.begin("go")
+	editor.await("tool_call_update", "content.0.content.text", "42 so far")
+	editor.cancel()
+	<-end
+
+	script := c.embed()
+	script.send(`{"type":"user","text":"go"}`)
+	started := script.next("tool_started").Get("call_id").Raw
+	c.equal(script.next("tool_output").Get("[call_id,text]").Raw, "["+started+`,"42 so far"]`)
+}

@@ -62,7 +62,8 @@ func (s *server) rows(w http.ResponseWriter, r *http.Request, in *window) {
 	writeJSON(w, new(rowRenderer).render(rows))
 }
 
-// activity answers with the panel's entries for the last calls before a row, and with the row before which there may be more.
+// activity answers with the panel's entries for the last calls before a row, and with the row before which
+// there may be more.
 func (s *server) activity(w http.ResponseWriter, r *http.Request, in *window) {
 	const batch = 80
 	before, _ := strconv.Atoi(r.FormValue("before")) // What is no number is 0.

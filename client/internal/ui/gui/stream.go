@@ -187,7 +187,11 @@ func regionsOf(s *view.State) map[string]any {
 			queued = append(queued, text)
 		}
 	}
-	shown := pageView{s.Page, s.Problem, s.At.Parent().Page == page.Chat && !slices.Contains([]page.Name{page.Review, page.Worktree, page.History, page.Activity, page.Jobs}, s.At.Page), s.At.Page == page.Review || s.At.Page == page.Worktree}
+	ofChat := slices.Contains([]page.Name{page.Review, page.Worktree, page.History, page.Activity, page.Jobs}, s.At.Page)
+	shown := pageView{
+		Page: s.Page, Problem: s.Problem,
+		Top: s.At.Parent().Page == page.Chat && !ofChat, Review: s.At.Page == page.Review || s.At.Page == page.Worktree,
+	}
 	// A button that was drawn anew under the mouse would miss its click.
 	head := shown
 	head.Page = s.Page.Head()

@@ -63,7 +63,8 @@ func jobPage(job protocol.Job) Page {
 	cut := max(0, len(lines)-latestLines)
 	p.Sections = []Section{{Title: "Latest output", Code: markup.Highlight("", strings.Join(lines[cut:], "\n"))}}
 	if cut > 0 {
-		p.Sections = append(p.Sections, Section{Title: "Before that", Code: markup.Highlight("", strings.Join(lines[:cut], "\n"))})
+		earlier := markup.Highlight("", strings.Join(lines[:cut], "\n"))
+		p.Sections = append(p.Sections, Section{Title: "Before that", Code: earlier})
 	}
 	return p
 }

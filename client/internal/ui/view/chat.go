@@ -31,7 +31,8 @@ type chatState struct {
 	question int
 	// early has the rows that came before the first chat, which they are to follow.
 	early []transcript.Row
-	// used has the chats that this view has started, sent to or shown with a job, and offered those that it has offered a worktree.
+	// used has the chats that this view has started, sent to or shown with a job, and offered those that
+	// it has offered a worktree.
 	used, offered map[string]bool
 	revision      uint64
 	// wantedMode is a mode that was asked for, until the status has it.

@@ -30,7 +30,8 @@ func (s *State) Doing(now time.Time) (doing progress.Update, times string) {
 		began = began.Add(retry.Wait)
 		if now.Before(began) {
 			left := seconds(began.Sub(now) + time.Second - 1)
-			return progress.Update{Label: "Waiting to try again"}, fmt.Sprintf("%s left · %s in all · %s", left, times, retry.Reason)
+			doing.Label = "Waiting to try again"
+			return doing, fmt.Sprintf("%s left · %s in all · %s", left, times, retry.Reason)
 		}
 		doing.Label += fmt.Sprintf(", attempt %d", retry.Attempt+1)
 	}

@@ -73,7 +73,9 @@ func (d *draft) guards(f *draftFile) bool { return d.tools.Showable != nil && !d
 
 // moves reports whether the draft puts f's content under another name.
 func (d *draft) moves(f *draftFile) bool {
-	return slices.ContainsFunc(d.files, func(to *draftFile) bool { return to != f && to.after.exists && to.after.origin == f })
+	return slices.ContainsFunc(d.files, func(to *draftFile) bool {
+		return to != f && to.after.exists && to.after.origin == f
+	})
 }
 
 // masked is applied to a whole file, since a hunk may have a key's lines without its first.
