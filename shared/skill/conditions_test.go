@@ -41,6 +41,7 @@ func TestAListIsReadHoweverItIsWritten(t *testing.T) {
 	for _, head := range []string{
 		"tools: Read, Bash(git add *, x), Grep", "Tools: Read Bash(git add *, x) Grep", `tools: [Read, "Bash(git add *, x)", Grep]`,
 		"tools:\n- Read\n- Bash(git add *, x)\n- Grep", "description: Use: often\ntools: Read,Bash(git add *, x),Grep,",
+		"description: Use: often\n\n# Only these.\ntools: Read, Bash(git add *, x), Grep",
 	} {
 		got := skill.ParseDocument([]byte("---\n" + head + "\n---\n")).List("tools")
 		if !reflect.DeepEqual(got, []string{"Read", "Bash(git add *, x)", "Grep"}) {

@@ -20,6 +20,10 @@ type Document struct {
 // ParseDocument reads any bytes, and as much of broken frontmatter as it can.
 func ParseDocument(data []byte) Document {
 	front := parseFrontmatter(decode(data))
+	// A comment in broken frontmatter looks like the body's first heading. A list of tools behind it must not be lost.
+	for after := front.broken; after != ""; {
+		_, after, _ = strings.Cut(front.addLeadingEntries(after), "\n")
+	}
 	return Document{Body: front.body, front: front}
 }
 

@@ -52,7 +52,12 @@ func (c *openChat) build(ctx context.Context, a *app.App, branch *chat.Branch) e
 // describe brings the status and the commands up to date.
 func (c *openChat) describe(ctx context.Context) {
 	c.live.Describe(ctx)
-	c.feed.setCommands(command.All(c.live))
+	if c.host.options.Daemon {
+		c.feed.setCommands(command.All(c.live))
+	} else {
+		// Print mode completes nothing, and needs only the aliases.
+		c.feed.setCommands(command.Named(c.live))
+	}
 }
 
 // release ends the chat's processes, and then its streams.

@@ -50,6 +50,8 @@ func TestCommandsAreReadWhereTheyLie(t *testing.T) {
 	w.Write(".claude/commands/near.md", "Edited.")
 	w.Write(".claude/commands/later.md", "Added.")
 	w.Includes(typeIn(w, c, "/near").Last().Text, "Edited.")
+	c.Command("later", "")
+	w.Includes(c.Result().Err(), "/reload finds it")
 	w.Includes(typeIn(w, c, "/reload", "/later").Last().Text, "Added.")
 }
 
@@ -101,9 +103,11 @@ func TestFilesThatMayNotBeReadAreLeftOutAndReported(t *testing.T) {
 		}
 	}
 	c := w.Start(w.Service(), "")
-	for _, name := range []string{"out", "folder:a", "via", "env", "denied"} {
+	for name, why := range map[string]string{
+		"out": "leads outside", "folder:a": "/help", "via": "a rule denies", "env": "not a Markdown file", "denied": "a rule denies",
+	} {
 		c.Command(name, "")
-		w.Includes(c.Result().Err(), "there is no command")
+		w.Includes(c.Result().Err(), "there is no command", why)
 	}
 	sent := typeIn(w, c, "/shared")
 	w.Includes(string(sent.Body), "Shared text.", "- shared: Shared.")

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -80,6 +82,26 @@ func (ts *Set) CommandPage(command definition.Command) (string, error) {
 		return "", err
 	}
 	return command.Path + "\n\n" + strings.TrimSpace(document.Body), nil
+}
+
+// WhyNoCommand says why the file for a command of that name is left out, or is empty if there is none.
+func (ts *Set) WhyNoCommand(name string) string {
+	if ts.Core {
+		return ""
+	}
+	files, problems := ts.written().finder.Commands()
+	name = name[strings.LastIndex(name, ":")+1:]
+	isFor := func(path string) bool { return strings.EqualFold(filepath.Base(path), name+".md") }
+	for _, problem := range problems {
+		if isFor(problem.File) {
+			return problem.File + " is left out, because " + problem.Reason
+		}
+	}
+	isIt := func(file definition.File) bool { return isFor(file.Path) }
+	if slices.ContainsFunc(files, isIt) && !slices.ContainsFunc(ts.written().commands(), isIt) {
+		return "its file is new, and /reload finds it"
+	}
+	return ""
 }
 
 func (ts *Set) agents() subagent.Agents {

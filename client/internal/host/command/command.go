@@ -108,8 +108,8 @@ func runNamed(ctx context.Context, c *running.Chat, from sender, request protoco
 	return running.Result{Err: fmt.Errorf("there is no command /%s; %s", name, whyUnknown(c, name))}
 }
 
-// named lists every command but the skills themselves. One whose name is taken goes by SKILL:NAME.
-func named(c *running.Chat) (all []protocol.Command) {
+// Named lists every command but the skills themselves and those that are files. One whose name is taken goes by SKILL:NAME.
+func Named(c *running.Chat) (all []protocol.Command) {
 	for _, command := range builtin() {
 		all = append(all, protocol.Command{Name: command.Name, Args: command.Args, Help: command.Help})
 	}
@@ -123,12 +123,12 @@ func named(c *running.Chat) (all []protocol.Command) {
 	for _, command := range c.Tools.Addons().Commands() {
 		all = append(all, protocol.Command{Name: command.Name, Help: command.Description})
 	}
-	return append(all, listWritten(c)...)
+	return all
 }
 
-// All lists every command that the chat takes.
+// All lists every command that the chat takes. It reads the file of each.
 func All(c *running.Chat) []protocol.Command {
-	all := named(c)
+	all := append(Named(c), listWritten(c)...)
 	for _, found := range c.Tools.Skills().Startable() {
 		all = append(all, protocol.Command{Name: found.Name, Args: "[TASK]", Help: "start a task with this skill", Task: true})
 	}

@@ -53,7 +53,8 @@ func help(_ context.Context, c *running.Chat, name string) (string, error) {
 		return strings.TrimSpace(info.Description + "\n\n" + strings.TrimSpace(info.Body)), nil
 	}
 	var lines []string
-	for _, command := range append(named(c), protocol.Command{Name: "SKILL", Args: "[TASK]", Help: "start a task with that skill loaded"}) {
+	commands := append(Named(c), listWritten(c)...)
+	for _, command := range append(commands, protocol.Command{Name: "SKILL", Args: "[TASK]", Help: "start a task with that skill loaded"}) {
 		lines = append(lines, fmt.Sprintf("%-24s %s", "/"+command.Name+" "+command.Args, command.Help))
 	}
 	return strings.Join(append(lines, fmt.Sprintf("%-24s %s", "!COMMAND", "run a command in the workspace")), "\n"), nil

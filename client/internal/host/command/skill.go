@@ -52,7 +52,7 @@ func addonNeed(owner string) func() tool.Need {
 	return func() tool.Need { return tool.Need{Access: tool.Addon, Target: owner} }
 }
 
-// whyUnknown names the skill or add-on that would have the command, if one is switched off.
+// whyUnknown names the skill or add-on that would have the command, if one is switched off, or the file that is left out.
 func whyUnknown(c *running.Chat, name string) string {
 	owner, _, qualified := strings.Cut(name, ":")
 	if off, err := c.Tools.Addons().Folder.Get(owner); qualified && err == nil && !off.Enabled {
@@ -64,7 +64,7 @@ func whyUnknown(c *running.Chat, name string) string {
 			return fmt.Sprintf("its skill is disabled, and `agent-code skills enable %s` switches it on", found.Name)
 		}
 	}
-	return "/help lists them"
+	return cmp.Or(c.Tools.WhyNoCommand(name), "/help lists them")
 }
 
 // useSkill starts a task with the skill already loaded.
