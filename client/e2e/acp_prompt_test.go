@@ -85,7 +85,8 @@ func TestACPShowsCallsDiffsAndThePlan(t *testing.T) {
 }
 
 func TestACPPassesAttachmentsOnAndNeverRunsThem(t *testing.T) {
-	c := newCoder(t, modelSays("1"), modelSays("2"), modelSays("3"), modelSays("4"))
+	c := newCoder(t, modelSays("1"), modelSays("2"), modelSays("3"), modelSays("4"), modelSays("5"))
+	c.Write(".claude/commands/tidy.md", "---\nargument-hint: FILE\n---\nPut in order: $ARGUMENTS")
 	e := c.openEditor()
 	c.equal(e.send(
 		acp.TextBlock("Compare "), acp.ResourceLinkBlock("a", "file:///src/a%20b.go"), acp.TextBlock(" with"),
@@ -104,6 +105,9 @@ func TestACPPassesAttachmentsOnAndNeverRunsThem(t *testing.T) {
 
 	c.equal(e.send(acp.TextBlock("/plan Tidy "), acpFile("file:///x", "untidy")), "end_turn")
 	c.includes(c.sent().Last().Text, "Tidy `/x`", "untidy")
+	c.includes(e.got("available_commands_update", `availableCommands.#(name=="tidy").input.hint`), "FILE")
+	c.equal(e.send(acp.TextBlock("/tidy "), acpFile("file:///y", "messy")), "end_turn")
+	c.includes(c.sent().Last().Text, "Put in order: `/y`", "messy")
 	e.say("!echo one; echo two")
 	c.includes(e.thread(), "```\none\ntwo\n```")
 }
