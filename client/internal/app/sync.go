@@ -7,9 +7,11 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/app/syncing"
+	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/client/internal/cloudsync"
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/client/internal/remote/account"
+	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
@@ -81,10 +83,23 @@ func (a *App) SetSync(ctx context.Context, on bool) error {
 	return a.Settings.Save(ctx, a.Settings.User, func(*config.File) (map[string]any, error) { return values, nil })
 }
 
+// PersonalSync tells how the personal files stood after the last sync. It takes no sign-in and no request.
+func (a *App) PersonalSync(ctx context.Context) (personal.State, error) {
+	chats, err := a.Chats(ctx)
+	if err != nil {
+		return personal.State{}, err
+	}
+	replica, err := chats.BoundReplica(ctx)
+	if err != nil || replica == nil {
+		return personal.State{Consent: personal.Unasked}, err
+	}
+	return personal.ReadState(ctx, replica)
+}
+
 // SyncNow syncs everything, and then switches off revoked skills. The vault's answer says how
 // the log stands, so that with nothing new all this is one request.
-func (a *App) SyncNow(ctx context.Context, syncer *syncing.Syncer) (syncing.Outcome, error) {
-	outcome, err := syncer.Sync(ctx, syncing.Thorough)
+func (a *App) SyncNow(ctx context.Context, syncer *syncing.Syncer, asker ask.Asker) (syncing.Outcome, error) {
+	outcome, err := syncer.SyncAsking(ctx, asker)
 	if outcome.Checkpoint != "" {
 		if registry, err := a.Registry(ctx); err == nil {
 			registry.Log.Confirm(ctx, []byte(outcome.Checkpoint))
@@ -104,11 +119,11 @@ func (a *App) SyncBriefly(ctx context.Context) {
 		a.Warn(protocol.CodeOf(err), "sync: "+err.Error())
 		return
 	}
-	warnOf(syncer.Briefly(ctx, syncing.Everything), a.Warn)
+	warnOf(ctx, syncer, syncer.Briefly(ctx, syncing.Everything), a.Warn)
 }
 
-func warnOf(outcome syncing.Outcome, warn func(protocol.Code, string)) {
-	for _, warning := range outcome.Warnings() {
+func warnOf(ctx context.Context, syncer *syncing.Syncer, outcome syncing.Outcome, warn func(protocol.Code, string)) {
+	for _, warning := range append(outcome.Warnings(), syncer.NewReminders(ctx, outcome)...) {
 		warn("", warning)
 	}
 	if outcome.Problems != nil {

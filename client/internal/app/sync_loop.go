@@ -103,6 +103,6 @@ func (l *SyncLoop) Stop(ctx context.Context) {
 	if ctx.Err() == nil || l.State().Phase == syncing.Synced {
 		outcome := l.Briefly(context.WithoutCancel(ctx), syncing.Everything)
 		outcome.Problems = l.untold(outcome.Problems)
-		warnOf(outcome, l.warn)
+		warnOf(ctx, l.Syncer, outcome, l.warn)
 	}
 }

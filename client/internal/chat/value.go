@@ -24,15 +24,17 @@ func (r *Replica) Values(ctx context.Context) (map[string]json.RawMessage, error
 
 // SetValue writes a synced value.
 func (r *Replica) SetValue(ctx context.Context, key string, data json.RawMessage) error {
-	return r.store.write(ctx, func(tx *sql.Tx) error {
-		e := Of(Value)
-		e.Key, e.Data = key, data
-		if err := r.store.add(tx, r.valuesChat(), "", &e); err != nil {
-			return err
-		}
-		_, err := tx.Exec(`INSERT OR IGNORE INTO chats (id, listed, title, project, updated, account) VALUES (?, 0, '', '', 0, ?)`, e.Chat, r.account)
+	return r.store.write(ctx, func(tx *sql.Tx) error { return r.addValue(tx, r.valuesChat(), key, data) })
+}
+
+func (r *Replica) addValue(tx *sql.Tx, chat, key string, data json.RawMessage) error {
+	e := Of(Value)
+	e.Key, e.Data = key, data
+	if err := r.store.add(tx, chat, "", &e); err != nil {
 		return err
-	})
+	}
+	_, err := tx.Exec(`INSERT OR IGNORE INTO chats (id, listed, title, project, updated, account) VALUES (?, 0, '', '', 0, ?)`, chat, r.account)
+	return err
 }
 
 // Note returns what SetNote stored for this account on this machine, or "".

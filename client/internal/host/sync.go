@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,8 +22,9 @@ type accountSync struct {
 	// loop is nil while sync is off. key has the settings that it was made with.
 	loop *app.SyncLoop
 	key  string
-	// toldLeftOut is the loop's alone.
+	// toldLeftOut and reminded are the loop's alone.
 	toldLeftOut bool
+	reminded    []string
 }
 
 // follow has the loop match the settings that a has just read. A new one starts with start.
@@ -110,6 +112,7 @@ func (s *accountSync) synced(outcome syncing.Outcome) {
 		h.warn("", "sync: "+leftOut.Error())
 	}
 	s.toldLeftOut = leftOut != nil
+	s.remind(outcome)
 	if len(outcome.Skills) == 0 {
 		return
 	}
@@ -117,6 +120,24 @@ func (s *accountSync) synced(outcome syncing.Outcome) {
 		c.emit(protocol.Event{Type: protocol.Noticed, Text: strings.Join(outcome.Skills, ". ") + "."})
 		c.reloadLater(protocol.Change{Reload: true})
 	}
+}
+
+// remind tells the open chats of what waits for the person, once for as long as it does.
+func (s *accountSync) remind(outcome syncing.Outcome) {
+	chats := s.host.openChats()
+	if !outcome.Followed || len(chats) == 0 {
+		return
+	}
+	reminders := outcome.Reminders()
+	for _, reminder := range reminders {
+		if slices.Contains(s.reminded, reminder) {
+			continue
+		}
+		for _, c := range chats {
+			c.emit(protocol.Event{Type: protocol.Noticed, Text: "Sync: " + reminder + ". The settings page has this too."})
+		}
+	}
+	s.reminded = reminders
 }
 
 func syncOf(state syncing.State) protocol.Sync {

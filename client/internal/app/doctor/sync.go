@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/app/syncing"
+	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
 
@@ -36,6 +38,8 @@ func syncState(ctx context.Context, a *app.App) Check {
 	case status.SetAside > 0:
 		return from(Warn, fmt.Errorf("%d damaged or replayed records were set aside", status.SetAside),
 			"Run `agent-code sync`, which asks for them again. If they stay, tell the registry's operator.")
+	case slices.ContainsFunc(status.Matters, func(m personal.Matter) bool { return m.Kind != personal.Declined }):
+		return from(Warn, errors.New("some personal files are not the same on all machines"), "Run `agent-code sync status`, which lists them.")
 	}
 	return ok("synced with " + status.Account)
 }

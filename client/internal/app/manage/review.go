@@ -49,15 +49,19 @@ func (s *Store) reviewFindings(ctx context.Context, what string, files fs.FS, ma
 func describeUpdate(what string, files fs.FS, manifest bundle.Manifest, old *library.Installed) (string, error) {
 	var oldFiles fs.FS
 	var oldManifest bundle.Manifest
-	var before []scan.Finding
 	if old != nil {
 		// Of an old version that cannot be read, every file and finding is shown as new.
 		oldFiles = old.Files()
 		if scanned, err := bundle.Scan(oldFiles); err == nil {
 			oldManifest = scanned
-			before, _ = scan.Files(oldFiles, oldManifest)
 		}
 	}
+	return DescribeChange(what, oldFiles, oldManifest, files, manifest)
+}
+
+// DescribeChange is a diff from the old files, of which there may be none, with what is newly found in the others.
+func DescribeChange(what string, oldFiles fs.FS, oldManifest bundle.Manifest, files fs.FS, manifest bundle.Manifest) (string, error) {
+	before, _ := scan.Files(oldFiles, oldManifest)
 	after, err := scan.Files(files, manifest)
 	if err != nil {
 		return "", err

@@ -40,6 +40,7 @@ func (s *Syncer) Run(ctx context.Context, synced func(Outcome)) {
 	// news is nil unless a request is waiting at the registry.
 	var news chan awaited
 	var heard awaited
+	var notices []string
 	scope, retry := Everything, firstRetry
 	// mendAgain is nil unless something was left out. Trying that at every event would cost too much.
 	var mendAgain <-chan time.Time
@@ -49,7 +50,7 @@ func (s *Syncer) Run(ctx context.Context, synced func(Outcome)) {
 		outcome.Pulled, outcome.Faults = outcome.Pulled+heard.Pulled, append(heard.Faults, outcome.Faults...)
 		outcome.Refetched += heard.Refetched
 		if ctx.Err() != nil {
-			heard.Report = outcome.Report
+			heard.Report, notices = outcome.Report, outcome.Notices
 			break
 		}
 		synced(outcome)
@@ -89,8 +90,8 @@ func (s *Syncer) Run(ctx context.Context, synced func(Outcome)) {
 	if news != nil {
 		heard.Faults = append(heard.Faults, (<-news).Faults...)
 	}
-	if len(heard.Faults) > 0 || heard.Healed {
-		synced(Outcome{Report: heard.Report, State: s.State()})
+	if len(heard.Faults) > 0 || heard.Healed || len(notices) > 0 {
+		synced(Outcome{Report: heard.Report, State: s.State(), Notices: notices})
 	}
 }
 

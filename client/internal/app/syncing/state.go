@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/remote"
 	"github.com/agent-code/agent-code/client/internal/remote/account"
@@ -152,6 +153,9 @@ type Status struct {
 	Quota   int64 `json:"quota"`
 	// Behind is about how many records have yet to be pulled.
 	Behind int64 `json:"behind"`
+	// Personal says whether the personal files sync, and Matters which of them waited at the last sync.
+	Personal personal.Consent  `json:"personal,omitempty"`
+	Matters  []personal.Matter `json:"matters,omitempty"`
 }
 
 // Status asks the registry, and neither pushes nor pulls.
@@ -160,6 +164,10 @@ func (s *Syncer) Status(ctx context.Context) (status Status) {
 	defer cancel()
 	err := s.withTurn(ctx, func() error {
 		status.State = s.describe(ctx)
+		// One that cannot be read fails a sync, which says so.
+		if own, err := personal.ReadState(ctx, s.engine.Replica); err == nil {
+			status.Personal, status.Matters = own.Consent, own.Matters()
+		}
 		usage, err := s.session.Vault(ctx)
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-// Package syncing keeps this machine's chats and skills in step with an account.
+// Package syncing keeps this machine's chats, skills and personal files in step with an account.
 //
 // It runs beside everything else and holds nothing up. So it reads settings of its own,
 // from the person's file alone: a project's file never chooses where chats go.
@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/app/setup"
+	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/cloudsync"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
@@ -117,8 +118,15 @@ func (s *Syncer) signIn(ctx context.Context) error {
 type Outcome struct {
 	cloudsync.Report
 	State
-	// Skills says what was done to the skills here.
+	// Skills says what was done to the skills and the AGENTS.md here, and Sent which of the person's own went.
 	Skills []string `json:"skills,omitempty"`
+	Sent   []string `json:"sent,omitempty"`
+	// Notices are told once, such as where displaced files are kept. Matters and Unsynced wait for the person.
+	Notices  []string          `json:"notices,omitempty"`
+	Matters  []personal.Matter `json:"matters,omitempty"`
+	Unsynced Unsynced          `json:"unsynced,omitzero"`
+	// Followed reports that the sync got as far as to find those.
+	Followed bool `json:"-"`
 	// Kept says which skills stay as they are here although the account has them otherwise, and why.
 	Kept []string `json:"kept,omitempty"`
 	// Problems concern skills or the log. They did not stop the chats from syncing.
@@ -178,6 +186,17 @@ func (s *Syncer) sync(ctx context.Context, scope Scope, mend bool) (outcome Outc
 // follow runs in one process at a time, on settings read just then. Else it would take what
 // another process is halfway through following for a change made here, and send it back.
 func (s *Syncer) follow(ctx context.Context, outcome *Outcome) error {
+	return s.withFollowLock(ctx, func() error {
+		err := errors.Join(s.followWithPersonal(ctx, outcome), s.followDisabled(ctx, outcome), s.compareLogs(ctx))
+		outcome.Followed = ctx.Err() == nil
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return err
+	})
+}
+
+func (s *Syncer) withFollowLock(ctx context.Context, do func() error) error {
 	unlock, err := statefile.Lock(ctx, filepath.Join(s.Settings.Paths.Data, "follow.lock"))
 	if err != nil {
 		return err
@@ -186,11 +205,7 @@ func (s *Syncer) follow(ctx context.Context, outcome *Outcome) error {
 	if err := s.Settings.Reread(); err != nil {
 		return err
 	}
-	err = errors.Join(s.followSkills(ctx, outcome), s.followDisabled(ctx, outcome), s.compareLogs(ctx))
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
+	return do()
 }
 
 // Adopt lets the chats of an earlier account sync with this one.
@@ -214,5 +229,5 @@ func (o Outcome) Warnings() (warnings []string) {
 	if o.Healed {
 		warnings = append(warnings, "the registry had lost records, as after a restore from a backup; this machine gives it what it has")
 	}
-	return warnings
+	return append(warnings, o.Notices...)
 }

@@ -131,7 +131,7 @@ func (p *Plan) applyTogether(ctx context.Context, root *os.Root, steps []step) e
 	}
 	for _, s := range steps {
 		if s.to.Kind == Absent {
-			removeEmptyAbove(root, s.to.Path)
+			filechange.RemoveEmptyAbove(root, s.to.Path)
 		}
 	}
 	return nil
@@ -156,7 +156,7 @@ func replace(root *os.Root, from, to File, mode fs.FileMode) error {
 	}
 	if to.Kind == Absent {
 		err := root.Remove(to.Path)
-		removeEmptyAbove(root, to.Path)
+		filechange.RemoveEmptyAbove(root, to.Path)
 		return err
 	}
 	if err := root.MkdirAll(path.Dir(to.Path), 0o777); err != nil {
@@ -183,15 +183,6 @@ func newMode(file File) fs.FileMode {
 		return 0o777
 	}
 	return 0o666
-}
-
-// removeEmptyAbove removes folders, as git does, until one refuses because it is not empty.
-func removeEmptyAbove(root *os.Root, name string) {
-	for _, dir := range foldersAbove(name) {
-		if err := root.Remove(dir); err != nil {
-			return
-		}
-	}
 }
 
 // foldersAbove gives the nearest first.

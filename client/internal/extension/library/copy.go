@@ -62,7 +62,7 @@ func (l *Library) Copy(ctx context.Context, name string, files fs.FS, from strin
 		return "", err
 	}
 	// A receipt can outlive a folder that was deleted by hand, and would claim this one.
-	if slug := skill.Slug(name); slug != "" {
+	if slug := skill.Slug(name); sameName(string(slug), name) {
 		if err := os.RemoveAll(l.receipt(slug).Path); err != nil {
 			return "", err
 		}

@@ -66,6 +66,15 @@ func (l *Library) discard(installed Installed, edited bool) (keptAt string, err 
 
 // setAside moves an edited folder to where neither git nor any agent sees it.
 func (l *Library) setAside(path string) (keptAt string, err error) {
+	keptAt, err = l.PathAside(filepath.Base(path))
+	if err != nil {
+		return "", err
+	}
+	return keptAt, move(path, keptAt)
+}
+
+// PathAside returns a free path that ends in name, among what has been set aside.
+func (l *Library) PathAside(name string) (string, error) {
 	base := filepath.Join(l.dataDir, "edited")
 	if err := os.MkdirAll(base, 0o700); err != nil {
 		return "", err
@@ -74,8 +83,7 @@ func (l *Library) setAside(path string) (keptAt string, err error) {
 	if err != nil {
 		return "", err
 	}
-	keptAt = filepath.Join(dir, filepath.Base(path))
-	return keptAt, move(path, keptAt)
+	return filepath.Join(dir, name), nil
 }
 
 // move copies when from and to are on different file systems.

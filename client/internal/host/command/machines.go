@@ -3,9 +3,9 @@ package command
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
-	"github.com/agent-code/agent-code/client/internal/app/syncing"
 	"github.com/agent-code/agent-code/client/internal/host/running"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
@@ -25,17 +25,17 @@ func save(ctx context.Context, c *running.Chat, _ string) (string, error) {
 	if syncer == nil {
 		return "Chats are saved on this machine as they happen. Sync is off; `agent-code sync on` turns it on.", nil
 	}
-	outcome, err := syncer.Sync(ctx, syncing.Thorough)
+	outcome, err := syncer.SyncAsking(ctx, c.Asker)
 	if err != nil {
 		return "The chat is saved on this machine.", err
 	}
-	for _, warning := range append(outcome.Warnings(), outcome.Kept...) {
+	for _, warning := range slices.Concat(outcome.Warnings(), outcome.Kept, outcome.Reminders()) {
 		c.Notify(warning)
 	}
 	if problems := outcome.Problems; problems != nil {
 		c.Emit(protocol.Event{Type: protocol.Noticed, Code: protocol.CodeOf(problems), Text: problems.Error()})
 	}
-	return strings.Join(append(outcome.Skills, "Sync: "+outcome.State.String()+"."), "\n"), nil
+	return strings.Join(slices.Concat(outcome.Skills, outcome.Sent, []string{"Sync: " + outcome.State.String() + "."}), "\n"), nil
 }
 
 func link(ctx context.Context, c *running.Chat, target string) (string, error) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/app/syncing"
+	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/ui/remedy"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
@@ -37,6 +39,7 @@ func (c *cli) syncCommand() *cobra.Command {
 			}
 			return c.report(syncing.State{Phase: syncing.Off}, func() { c.Printf("Sync is off.") })
 		}))
+	command.AddCommand(c.syncPersonalCommands()...)
 	return command
 }
 
@@ -76,13 +79,20 @@ func (c *cli) offerSync(ctx context.Context, a *app.App) error {
 }
 
 func (c *cli) syncNow(ctx context.Context, a *app.App, syncer *syncing.Syncer) error {
-	outcome, err := a.SyncNow(ctx, syncer)
+	var asker ask.Asker = c
+	if c.json {
+		asker = ask.NoOne{}
+	}
+	return c.reportSync(a.SyncNow(ctx, syncer, asker))
+}
+
+func (c *cli) reportSync(outcome syncing.Outcome, err error) error {
 	outcome.Error = remedy.CommandLine.Add(outcome.Code, outcome.Error)
-	for _, warning := range append(outcome.Warnings(), outcome.Kept...) {
+	for _, warning := range slices.Concat(outcome.Warnings(), outcome.Kept, outcome.Reminders()) {
 		c.Warn(warning)
 	}
 	return errors.Join(err, outcome.LeftOut(), outcome.Problems, c.report(outcome, func() {
-		for _, done := range outcome.Skills {
+		for _, done := range slices.Concat(outcome.Skills, outcome.Sent) {
 			c.Printf("%s.", done)
 		}
 		if err == nil {
@@ -117,7 +127,12 @@ func (c *cli) syncStatus(ctx context.Context, a *app.App, _ []string) error {
 		add(status.Behind > 0, "To pull", fmt.Sprintf("%d records; run `agent-code sync`", status.Behind))
 		add(status.Quota > 0, "Storage", terminal.Size(status.Used)+" of "+terminal.Size(status.Quota))
 		add(status.SetAside > 0, "Set aside", fmt.Sprintf("%d damaged or replayed records; run `agent-code sync`, and tell the registry's operator if they stay", status.SetAside))
+		add(status.Personal == personal.Unasked, "Personal files", "not decided; run `agent-code sync personal on` or `off`")
+		add(status.Personal == personal.Agreed || status.Personal == personal.Refused, "Personal files", string(status.Personal))
 		c.Table(rows)
+		for _, matter := range status.Matters {
+			c.Printf("Waiting: %s", matter)
+		}
 		if status.Error != "" {
 			c.Printf("%s", status.Error)
 		}

@@ -21,7 +21,7 @@ import (
 
 const keysSetting = "openai_api_keys"
 
-func settings(_ context.Context, env *Env, at Address) (Page, error) {
+func settings(ctx context.Context, env *Env, at Address) (Page, error) {
 	p := Page{Title: "Settings", Lead: "Saved in " + env.Settings.User.Path, Search: "Find a setting"}
 	target, _ := env.Settings.Target() // What is missing shows as such.
 	// keys has the setting behind each title. The manual and error messages name a setting by its key, so that finds it too.
@@ -40,7 +40,7 @@ func settings(_ context.Context, env *Env, at Address) (Page, error) {
 		{Title: "Permissions", Rows: []Row{field("permission_mode", "Mode"), field("permissions.allow", "Allowed"), field("permissions.deny", "Denied")}},
 		{Title: "Sandbox", Rows: []Row{field("sandbox.kind", "Kind"), field("sandbox.network", "Network"), containerRow(env)}},
 		{Title: "SSH", Rows: []Row{sshRow(env)}},
-		{Title: "Registry and sync", Rows: syncRows(env)},
+		{Title: "Registry and sync", Rows: append(syncRows(env), personalRows(ctx, env)...)},
 		{Title: "More"},
 	}
 	titled := slices.Collect(maps.Values(keys))
