@@ -31,6 +31,9 @@ func (m fixedMachine) save(path string) {
 	m.saveExtensions()
 	m.saveSkillData(&was)
 	m.saveChats(&was)
+	was.Instructions = "Answer briefly.\n"
+	m.Write(m.ownInstructions(), was.Instructions)
+	m.OK("sync", "personal", "on")
 	was.Token = strings.TrimSpace(m.Pipe(rig.Password+"\n", "account", "token", "--publish", "alice/*").Want(m.t, 0).Stdout)
 	m.OK("sync")
 	m.registry.Operate("backup", filepath.Join(m.root, "registry.backup")).Want(m.t, 0)

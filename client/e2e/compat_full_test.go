@@ -21,6 +21,8 @@ type fullClient struct {
 	Exports map[string]string
 	// Chat has every kind of step, and ends in a handoff.
 	Chat string
+	// Instructions is the person's own AGENTS.md, if that version synced it.
+	Instructions string
 	// Token may publish. It is good for the saved registry only.
 	Token string
 	// Inbox and InboxPassword are what the fake mail service was given.
@@ -111,6 +113,11 @@ func wantSavedRecords(m fixedMachine, was fullClient) {
 		other.wantExport(id, export)
 	}
 	other.OK("config", "get", "disabled_skills").Want(m.t, 0, "resting")
+
+	if was.Instructions != "" {
+		other.OK("sync", "personal", "on")
+		other.equal(other.Read(other.ownInstructions()), was.Instructions)
+	}
 
 	other.OK("chats", "apply", was.Chat, "--yes")
 	other.equal([]any{other.Read("recipe.txt"), other.has("old.txt"), other.Read("large.bin") == largeFile()}, "[apples\npears\n false true]")

@@ -24,6 +24,7 @@ func TestWindow(t *testing.T) {
 		"review":              windowReview,
 		"rewind":              windowRewind,
 		"publish and install": windowPublishAndInstall,
+		"personal files":      windowAnswersForPersonalFiles,
 		"visibility":          windowPublishSignsWhatWasShownAndCanTakePrivacyBack,
 		"guards":              windowGuards,
 		"inert HTML":          windowInertHTML,

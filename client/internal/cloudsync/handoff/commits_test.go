@@ -5,9 +5,11 @@ package handoff_test
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/cloudsync/handoff"
 )
 
@@ -221,5 +223,22 @@ func TestTheFilesAloneAreAllOfTheWork(t *testing.T) {
 	encoded, _ := json.Marshal(h)
 	if there.tree() != here.tree() || h.ID() != id || bytes.Contains(encoded, []byte("checkout")) {
 		t.Error(there.sh(`git status --short`), string(encoded))
+	}
+}
+
+// Never change the saved handoff: people's chats have ones like it.
+func TestASavedHandoffWithCommitsApplies(t *testing.T) {
+	_, there := clones(t)
+	there.sh(`rm -rf .git .gitignore *; git init -q`)
+	e := chat.Of(chat.Handoff)
+	var err error
+	e.Data, err = os.ReadFile("testdata/checkout-1.json")
+	there.want(err, "")
+	all, err := handoff.In([]chat.Event{e})
+	there.want(err, "")
+	there.want(there.apply(all), "")
+	got := there.sh(`git branch --show-current; git rev-parse HEAD; git status --short; cat recipe.txt`)
+	if got != "jam\n7479d0f1db51af5e080ddf0310cef5d1cc6670ea\n M recipe.txt\napples\npears\n" {
+		t.Error(got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/app/manage"
 	"github.com/agent-code/agent-code/shared/bundle"
@@ -71,10 +72,33 @@ func (m *Machine) Show(ctx context.Context, name string) (offer Offer, err error
 			return err
 		}
 		offer = Offer{Matter: it.Matter, HasCode: len(theirs.code()) > 0, here: it.here.digest(), theirs: theirs.digest()}
-		offer.Diff, err = manage.DescribeChange(it.name(), it.here.files, it.here.manifest, theirs.files, theirs.manifest)
+		offer.Diff, err = describeChange(it.here, theirs)
 		return err
 	})
 	return offer, err
+}
+
+// describeChange puts the code first, where long documents cannot push it out of sight.
+func describeChange(from, to contents) (string, error) {
+	isCode := map[string]bool{}
+	for _, file := range to.code() {
+		isCode[file.Path] = true
+	}
+	var parts []string
+	for _, code := range []bool{true, false} {
+		otherPart := func(file bundle.File) bool { return isCode[file.Path] != code }
+		before := slices.DeleteFunc(slices.Clone(from.manifest), otherPart)
+		after := slices.DeleteFunc(slices.Clone(to.manifest), otherPart)
+		if slices.Equal(before, after) {
+			continue
+		}
+		part, err := manage.DescribeChange(to.name, from.files, before, to.files, after)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "\n"), nil
 }
 
 // answer runs do only if both copies are still those that were shown.
