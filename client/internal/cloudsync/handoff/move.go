@@ -206,11 +206,11 @@ func (m *move) untrackedAt(root *os.Root, name string) (found bool) {
 	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
 		return err == nil
 	}
-	_ = fs.WalkDir(root.FS(), name, func(name string, e fs.DirEntry, err error) error { // An error counts as a find.
-		found = found || err != nil || !e.IsDir() && untracked(name)
-		return nil
+	err := fs.WalkDir(root.FS(), name, func(name string, e fs.DirEntry, err error) error {
+		found = found || err == nil && !e.IsDir() && untracked(name)
+		return err
 	})
-	return found
+	return found || err != nil
 }
 
 // otherFiles gives the paths in the workspace that git changes.
