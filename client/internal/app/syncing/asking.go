@@ -75,7 +75,8 @@ func (s *Syncer) AskConsent(ctx context.Context, asker ask.Asker, u Unsynced) er
 	if len(u.There) > 0 {
 		detail = append(detail, "From your other machines: "+strings.Join(u.There, ", ")+".")
 	}
-	detail = append(detail, "The registry cannot read them. What publishing leaves out stays here, and code arrives only after a yes.")
+	detail = append(detail, "The registry cannot read them. "+
+		"What publishing leaves out stays here, and code arrives only after a yes.")
 	err := ask.Require(ctx, asker, ask.Question{
 		Text: "Also sync your AGENTS.md, hand-made skills and links to other agents?", Detail: strings.Join(detail, "\n"),
 	})

@@ -79,7 +79,8 @@ func (s *Syncer) followLink(ctx context.Context, l link, wanted bool, outcome *O
 	if err != nil {
 		return err
 	}
-	unlinked, err := s.library.SetAgents(ctx, name, withAgent(installed.Agents, agent, wanted), state.Shared(string(name)))
+	agents := withAgent(installed.Agents, agent, wanted)
+	unlinked, err := s.library.SetAgents(ctx, name, agents, state.Shared(string(name)))
 	if errors.Is(err, library.ErrNotInstalled) {
 		return cloudsync.ErrKept
 	}

@@ -104,8 +104,9 @@ func (s *Syncer) Keep(ctx context.Context, name string) (Outcome, error) {
 	return s.choose(ctx, func(m *personal.Machine) (personal.Report, error) { return m.Keep(ctx, name) })
 }
 
-func (s *Syncer) choose(ctx context.Context, do func(*personal.Machine) (personal.Report, error)) (outcome Outcome, err error) {
-	err = s.withPersonal(ctx, func(m *personal.Machine) error {
+func (s *Syncer) choose(ctx context.Context, do func(*personal.Machine) (personal.Report, error)) (Outcome, error) {
+	var outcome Outcome
+	err := s.withPersonal(ctx, func(m *personal.Machine) error {
 		report, err := do(m)
 		outcome.add(report)
 		return err
@@ -116,8 +117,8 @@ func (s *Syncer) choose(ctx context.Context, do func(*personal.Machine) (persona
 // Reminders words what waits for the person, with the commands that answer.
 func (o Outcome) Reminders() (reminders []string) {
 	if o.Unsynced.any() {
-		reminders = append(reminders, "your AGENTS.md, hand-made skills and links to other agents do not sync on this machine yet. "+
-			"`agent-code sync personal on` lets them, and `off` ends this reminder")
+		reminders = append(reminders, "your AGENTS.md, hand-made skills and links to other agents do not sync "+
+			"on this machine yet. `agent-code sync personal on` lets them, and `off` ends this reminder")
 	}
 	for _, matter := range o.Matters {
 		if matter.Kind != personal.Declined {

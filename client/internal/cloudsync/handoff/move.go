@@ -70,7 +70,8 @@ func (m *move) findBranch(ctx context.Context) error {
 	if branch == "" {
 		return nil
 	}
-	found, err := firstLine(ctx, m.repo, "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", git.BranchPrefix+branch)
+	found, err := firstLine(ctx, m.repo, "for-each-ref",
+		"--format=%(refname) %(objectname) %(worktreepath)", git.BranchPrefix+branch)
 	about, exists := strings.CutPrefix(found, git.BranchPrefix+branch+" ")
 	if err != nil || !exists {
 		return err
@@ -96,9 +97,11 @@ func (m *move) checkLeaving(ctx context.Context) error {
 		return nil
 	}
 	gitFolder := workspace.GitFolder(git.Top(m.repo.Dir))
-	for _, mark := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"} {
+	marks := []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"}
+	for _, mark := range marks {
 		if _, err := os.Lstat(filepath.Join(gitFolder, mark)); err == nil {
-			return errors.New("git is in the middle of a merge, a rebase or the like\nFinish or abort that, and apply again.")
+			return errors.New("git is in the middle of a merge, a rebase or the like\n" +
+				"Finish or abort that, and apply again.")
 		}
 	}
 	if m.from.Commit == "" {
@@ -111,9 +114,11 @@ func (m *move) checkLeaving(ctx context.Context) error {
 	if shared == "" {
 		return errors.New("its commits share no history with this checkout\nApply it in a clone of the same repository.")
 	}
-	loose, err := firstLine(ctx, m.repo, "rev-list", "-1", m.from.Commit, "--not", m.to.Commit, "--branches", "--tags", "--remotes", "--")
+	loose, err := firstLine(ctx, m.repo,
+		"rev-list", "-1", m.from.Commit, "--not", m.to.Commit, "--branches", "--tags", "--remotes", "--")
 	if err == nil && loose != "" {
-		return fmt.Errorf("commit %.10s is checked out and on no branch\nGive it one (git branch NAME), and apply again.", loose)
+		return fmt.Errorf("commit %.10s is checked out and on no branch\n"+
+			"Give it one (git branch NAME), and apply again.", loose)
 	}
 	return err
 }
@@ -165,7 +170,8 @@ func (m *move) checkWork(ctx context.Context, root *os.Root) error {
 	if m.from.Commit == m.to.Commit {
 		return nil
 	}
-	status, err := m.repo.Feed(ctx, nil, "status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty")
+	status, err := m.repo.Feed(ctx, nil,
+		"status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty")
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,8 @@ func (m *Machine) choose(ctx context.Context, name string, can func(Matter) bool
 	it := p.item(key)
 	switch {
 	case p.state.Consent != Agreed:
-		return Report{}, errors.New("your personal files do not sync on this machine; `agent-code sync personal on` lets them")
+		return Report{}, errors.New("your personal files do not sync on this machine; " +
+			"`agent-code sync personal on` lets them")
 	case it.Matter.Kind == "":
 		return Report{}, fmt.Errorf("nothing called %q waits for you; `agent-code sync status` lists what does", name)
 	case !can(it.Matter):

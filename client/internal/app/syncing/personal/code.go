@@ -36,8 +36,9 @@ func isDocument(files fs.FS, file bundle.File) bool {
 	name := strings.ToLower(path.Base(file.Path))
 	extension := path.Ext(name)
 	isMarkdown := extension == ".md" || extension == ".markdown"
-	byName := isMarkdown || slices.Contains([]string{"license", "notice", "readme", ".gitignore", source.IgnoreFile}, name) ||
-		slices.Contains([]string{".txt", ".rst", ".csv", ".tsv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp"}, extension)
+	names := []string{"license", "notice", "readme", ".gitignore", source.IgnoreFile}
+	extensions := []string{".txt", ".rst", ".csv", ".tsv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
+	byName := isMarkdown || slices.Contains(names, name) || slices.Contains(extensions, extension)
 	installs := extension == ".txt" && (strings.Contains(strings.ToLower(file.Path), "requirements") ||
 		strings.Contains(name, "constraints") || name == "cmakelists.txt")
 	if !byName || installs || file.Executable {

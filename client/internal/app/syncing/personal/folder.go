@@ -85,8 +85,8 @@ func (f *skillFolder) name() string {
 func (f *skillFolder) taken() error {
 	switch {
 	case f.receipt.Ref != "":
-		return fmt.Errorf("here its name is that of %s, which is never overwritten; rename yours on the machine that has it, "+
-			"or run `agent-code manage remove %s`", f.receipt.Ref, f.receipt.Name)
+		return fmt.Errorf("here its name is that of %s, which is never overwritten; "+
+			"rename yours on the machine that has it, or run `agent-code manage remove %s`", f.receipt.Ref, f.receipt.Name)
 	case f.bundled:
 		return fmt.Errorf("here its name is that of the bundled skill in %s, which is never overwritten; "+
 			"rename yours on the machine that has it", f.dir)

@@ -116,7 +116,9 @@ func (f *skillFolder) edit(ctx context.Context, now, next contents, differences 
 			return err
 		}
 		place := filechange.Place{Root: root, Name: filepath.FromSlash(d.Path)}
-		changes = append(changes, filechange.Change{Place: place, Label: d.Path, Before: before, After: after, Executable: &executable})
+		changes = append(changes, filechange.Change{
+			Place: place, Label: d.Path, Before: before, After: after, Executable: &executable,
+		})
 		paths = append(paths, place.Path())
 	}
 	unlock, err := filechange.Lock(ctx, f.machine.Paths.Data, paths)

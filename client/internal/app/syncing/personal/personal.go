@@ -63,7 +63,7 @@ func (m *Machine) open(ctx context.Context) (*pass, error) {
 	var unread int
 	p.history, unread = readHistory(values)
 	if unread > 0 {
-		p.Warnings = append(p.Warnings, "some of your personal files are in a form that this version cannot read; upgrade agent-code")
+		p.warn("some of your personal files are in a form that this version cannot read; upgrade agent-code")
 	}
 	p.folders, err = m.listFolders()
 	return p, err

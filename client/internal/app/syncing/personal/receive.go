@@ -110,7 +110,8 @@ func (it *item) take(ctx context.Context, theirs contents, keep bool) error {
 	it.share(theirs)
 	it.pass.Received = append(it.pass.Received, "Received "+it.title())
 	// Files that this machine's rules leave out were not removed by the person. Any other difference is an edit.
-	if it.read() == nil && it.here.exists() && len(slices.DeleteFunc(theirs.manifest.Diff(it.here.manifest), isMissing)) == 0 {
+	unreadable := it.read() != nil || !it.here.exists()
+	if !unreadable && len(slices.DeleteFunc(theirs.manifest.Diff(it.here.manifest), isMissing)) == 0 {
 		it.Local = it.here.digest()
 	}
 	return nil

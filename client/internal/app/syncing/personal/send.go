@@ -71,7 +71,8 @@ func (it *item) sendOver(ctx context.Context, replaced revisions) error {
 }
 
 func (it *item) addRevision(ctx context.Context, files contents, replaced revisions) error {
-	r := revision{Version: revisionVersion, Name: it.name(), Digest: files.digest(), Replaces: replaced.ids(), id: chat.NewID()}
+	r := revision{Version: revisionVersion, Name: it.name(), Digest: files.digest(), Replaces: replaced.ids()}
+	r.id = chat.NewID()
 	var archive []byte
 	var err error
 	if files.exists() {

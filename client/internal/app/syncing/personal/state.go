@@ -91,7 +91,8 @@ func (m Matter) String() string {
 	case Code, Declined:
 		return fmt.Sprintf("%s. `agent-code sync accept %s` shows it and asks", m.Text, name)
 	case Differs:
-		return fmt.Sprintf("%s. `agent-code sync diff %s` compares them; then `sync keep` or `sync accept` chooses", m.Text, name)
+		return fmt.Sprintf("%s. `agent-code sync diff %s` compares them; then `sync keep` or `sync accept` chooses",
+			m.Text, name)
 	case Secret:
 		return fmt.Sprintf("%s. Remove that, or send it all the same with `agent-code sync keep %s`", m.Text, name)
 	}
