@@ -40,6 +40,8 @@ type Options struct {
 	// Allow and Deny add to the settings' permission rules.
 	Allow []string `json:"allow,omitempty"`
 	Deny  []string `json:"deny,omitempty"`
+	// Folders are worked in as the workspace is. Each is a full path without links.
+	Folders []string `json:"folders,omitempty"`
 	// Core leaves out all but the built-in tools.
 	Core bool `json:"core,omitempty"`
 	// MaxTurns and MaxTokens limit each task.

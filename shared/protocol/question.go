@@ -9,6 +9,8 @@ const (
 	Permission QuestionKind = "permission"
 	// Confirmation asks about anything else that has choices.
 	Confirmation QuestionKind = "confirmation"
+	// Inquiry is the model's own question. Its Choices are suggestions, and any text may be the answer's Choice.
+	Inquiry QuestionKind = "inquiry"
 	// Secret asks for a password, which is given as the answer's Choice.
 	Secret QuestionKind = "secret"
 )
@@ -41,6 +43,8 @@ type Question struct {
 	// Call is the tool call that is asked about, if the model made one, and Needs what it would touch.
 	Call  *Call  `json:"call,omitempty"`
 	Needs []Need `json:"needs,omitempty"`
+	// Rules are the permission rules that the choices ForChat and Always would add.
+	Rules []string `json:"rules,omitempty"`
 	// Flag is what answers yes on a command line.
 	Flag string `json:"flag,omitempty"`
 }

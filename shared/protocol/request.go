@@ -69,6 +69,9 @@ type Result struct {
 	// CheckpointGap says what of the work undo cannot know, if anything.
 	CheckpointGap string `json:"checkpoint_gap,omitempty"`
 
+	// Plan says that Text was written in plan mode. The command "approve" has the agent carry it out.
+	Plan bool `json:"plan,omitempty"`
+
 	// Unstarted says that the request was cancelled before its turn.
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Draft is for the sender to edit and send again: a request that was Unstarted, or the message that was rewound to.

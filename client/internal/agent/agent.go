@@ -58,6 +58,8 @@ type Agent struct {
 	Emit func(Event)
 	// Watch runs each action that may change the workspace and does not record that itself.
 	Watch func(ctx context.Context, action tool.Action) (tool.Result, error)
+	// Guide, if set, may add to the result of a call that has run, before it is recorded after history.
+	Guide func(ctx context.Context, history []chat.Event, needs []tool.Need, result *chat.Event)
 	// Refresh and Steer, if set, come before each request to the model, while no call of that agent
 	// runs. Refresh may change the model, and is a subagent's too. Steer is not: it may change the
 	// system prompt and the tools, and record the person's messages.

@@ -23,6 +23,7 @@ const (
 // running is a call that has been started.
 type running struct {
 	call   model.Call
+	needs  []tool.Need
 	done   chan struct{}
 	result tool.Result
 	took   time.Duration
@@ -74,6 +75,7 @@ func (b *batch) dispatch(ctx context.Context, call model.Call) {
 		return
 	}
 	if err != nil {
+		action.Needs = nil
 		action.Run = func(context.Context) (tool.Result, error) { return tool.Result{}, err }
 	}
 	b.Emit(Event{Type: ToolStarted, Call: &call, Text: action.Title})
@@ -102,7 +104,7 @@ func (b *batch) unknown(name string) error {
 }
 
 func (b *batch) start(ctx context.Context, call model.Call, t tool.Tool, action tool.Action) {
-	r := &running{call: call, done: make(chan struct{})}
+	r := &running{call: call, needs: action.Needs, done: make(chan struct{})}
 	b.pending = append(b.pending, r)
 	ctx = tool.WithWatcher(ctx, func(tail string) {
 		b.Emit(Event{Type: ToolOutput, Call: &model.Call{ID: call.ID}, Text: tail})
@@ -145,6 +147,9 @@ func (b *batch) recordResults(ctx context.Context) {
 		e := chat.Said(model.Message{Role: model.Tool, CallID: r.call.ID, Text: text, Images: r.result.Images, IsError: r.result.IsError})
 		e.Load, e.Diffs = r.result.Load, r.result.Diffs
 		e.Lasting.Name = r.result.Lasting
+		if b.Guide != nil && len(r.needs) > 0 {
+			b.Guide(ctx, b.Journal.History(), r.needs, &e)
+		}
 		if b.err == nil {
 			b.err = errors.Join(b.Record(ctx, e), r.fault)
 		}

@@ -80,7 +80,7 @@ func CountedTokens(history []chat.Event) int {
 		case e.Kind == chat.Assistant && e.Usage.Input > 0:
 			return e.Usage.Total() + since
 		case e.Message != nil:
-			since += tokens(*e.Message)
+			since += tokens(*e.Message) + textTokens(e.Context)
 		}
 	}
 	return 0

@@ -7,8 +7,12 @@ const GitHeading = "git status:\n"
 
 // GitBranch returns the branch that git's status named when a message was sent, or "".
 func (e Event) GitBranch() string {
-	_, status, _ := strings.Cut(e.Context, GitHeading+"## ")
-	line, _, _ := strings.Cut(status, "\n")
+	// The status comes last, after any attached file.
+	start := strings.LastIndex(e.Context, GitHeading+"## ")
+	if start < 0 {
+		return ""
+	}
+	line, _, _ := strings.Cut(e.Context[start+len(GitHeading+"## "):], "\n")
 	branch, _, _ := strings.Cut(line, "...")
 	if strings.Contains(branch, " ") {
 		return "" // HEAD is detached, or there is no commit yet.

@@ -86,6 +86,10 @@ type Event struct {
 	// A rewind has one if some files did not go back, and a compaction for the instructions that outlast it.
 	Project string `json:"project,omitempty"`
 	Context string `json:"context,omitempty"`
+	// Mode is the permission mode, on a chat's first message and wherever the model was told of it.
+	// Instructions names the files of instructions that Context holds.
+	Mode         string   `json:"mode,omitempty"`
+	Instructions []string `json:"instructions,omitempty"`
 	// Subfolder is the workspace's path in its repository, or "." at the top. Version 0.1 wrote none.
 	Subfolder string `json:"subfolder,omitempty"`
 	// Model and Usage go with what a model wrote. A task's Usage is its subagents'.
@@ -122,6 +126,14 @@ type Event struct {
 	Data json.RawMessage `json:"data,omitempty"`
 
 	body []byte
+}
+
+// AddContext adds a paragraph, unless it is empty.
+func (e *Event) AddContext(text string) {
+	if e.Context != "" && text != "" {
+		e.Context += "\n\n"
+	}
+	e.Context += text
 }
 
 // Change is a file that a task changed.

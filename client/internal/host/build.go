@@ -165,7 +165,7 @@ func (c *openChat) keepChoices() {
 	if model != "" {
 		c.settings.Model = model
 	}
-	c.settings.SSH = status.Linked
+	c.settings.SSH, c.settings.Folders = status.Linked, c.live.AddedFolders()
 }
 
 func (c *openChat) reload(ctx context.Context, change protocol.Change) error {

@@ -48,7 +48,7 @@ func TestInstructions(t *testing.T) {
 	c := w.Start(w.Service(), "")
 	system := typeIn(w, c, "one").System
 	w.Equal([]any{strings.Count(system, "Use tabs.\nRun make."), c.Texts(protocol.Noticed)}, "[1 ]")
-	w.Includes(system, "the person:\nBe terse.")
+	w.Includes(system, "the person (~/.config/agent-code/AGENTS.md):\nBe terse.")
 
 	w.Write("CLAUDE.md", "Use spaces.")
 	w.Equal(typeIn(w, c, "two").System, system)

@@ -113,7 +113,7 @@ func (q *questions) answer(answer protocol.Answer, caller protocol.Caller) error
 	if err := checkAnswer(answer, open.Question, caller.Rights); err != nil {
 		return err
 	}
-	if open.Call != nil && !answer.Unattended {
+	if open.Call != nil && !answer.Unattended && open.Kind != protocol.Inquiry {
 		q.approvals = append(q.approvals, protocol.Approval{By: caller.Name, Choice: answer.Choice, Call: open.Call.ID, Question: open.Text})
 	}
 	open.answered <- answer
@@ -128,7 +128,11 @@ func checkAnswer(answer protocol.Answer, question protocol.Question, rights prot
 		return forbidden("answer a prompt for a secret")
 	case answer.Unattended:
 		return nil
-	case !secret && !slices.Contains(question.Choices, answer.Choice):
+	case question.Kind == protocol.Inquiry && !rights.Send:
+		return forbidden("send to a chat")
+	case question.Kind == protocol.Inquiry && strings.TrimSpace(string(answer.Choice)) == "":
+		return invalid("the answer is empty")
+	case !secret && question.Kind != protocol.Inquiry && !slices.Contains(question.Choices, answer.Choice):
 		return invalid("the answer must be %s", ask.ListChoices(question))
 	case answer.Reason != "" && (secret || answer.Choice != protocol.No):
 		return invalid("only a no can have a reason")

@@ -43,7 +43,7 @@ func (s service) checkMode(mode protocol.Mode) (protocol.Mode, error) {
 
 func (s service) Open(ctx context.Context, opening protocol.Opening) (_ protocol.Status, err error) {
 	rights, o := s.caller.Rights, opening.Options
-	bringsPower := len(o.Env)+len(o.Allow)+len(o.Servers) > 0 || o.TrustProject || o.SSH != ""
+	bringsPower := len(o.Env)+len(o.Allow)+len(o.Folders)+len(o.Servers) > 0 || o.TrustProject || o.SSH != ""
 	switch {
 	case !rights.Send:
 		return protocol.Status{}, forbidden("open a chat")

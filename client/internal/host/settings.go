@@ -42,7 +42,7 @@ func (s chatSettings) passedTo(options protocol.Options, workspace string) chatS
 // remembered is what is stored of them: no secret, no trust, and no way to another machine.
 func (s chatSettings) remembered() protocol.Options {
 	return protocol.Options{
-		Mode: s.Mode, Model: s.Model, Provider: s.Provider, Allow: s.Allow, Deny: s.Deny,
+		Mode: s.Mode, Model: s.Model, Provider: s.Provider, Allow: s.Allow, Deny: s.Deny, Folders: s.Folders,
 		Core: s.Core, MaxTurns: s.MaxTurns, MaxTokens: s.MaxTokens,
 	}
 }
@@ -56,7 +56,7 @@ func laidOver(remembered, given protocol.Options) protocol.Options {
 	if given.Provider == "" || given.Provider == remembered.Provider {
 		given.Provider, given.Model = remembered.Provider, cmp.Or(remembered.Model, given.Model)
 	}
-	given.Allow = remembered.Allow
+	given.Allow, given.Folders = remembered.Allow, remembered.Folders
 	given.Deny = slices.Compact(slices.Sorted(slices.Values(slices.Concat(remembered.Deny, given.Deny))))
 	given.Core = given.Core || remembered.Core
 	given.MaxTurns, given.MaxTokens = lowerLimit(given.MaxTurns, remembered.MaxTurns), lowerLimit(given.MaxTokens, remembered.MaxTokens)

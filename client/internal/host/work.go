@@ -140,7 +140,7 @@ func (c *openChat) run(ctx context.Context, w *work) protocol.Result {
 	}
 	return protocol.Result{
 		Chat: next, Text: done.Text, Error: errorOf(done.Err), Turns: done.Turns, Usage: done.Usage,
-		Changes: done.Changes, CheckpointGap: done.CheckpointGap, Draft: done.Draft,
+		Changes: done.Changes, CheckpointGap: done.CheckpointGap, Draft: done.Draft, Plan: done.Plan,
 	}
 }
 

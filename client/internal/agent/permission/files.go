@@ -32,36 +32,50 @@ func (p Policy) readUnless(abs string, guarded func(string) bool) Decision {
 		return deniedBy(rule)
 	}
 	rule := exactPath("read", p.Root, abs)
-	name, inside := workspace.Within(p.Root, abs)
-	if !inside {
-		name = abs
-	}
 	if p.Mode != Bypass && guarded(abs) {
-		return p.unless(p.allows("read", abs, true), "reads "+name+", which may hold secrets", rule)
+		return p.unless(p.allows("read", abs, true), "reads "+p.nameOf(abs)+", which may hold secrets", rule)
 	}
-	return p.unless(inside || p.isOpen(abs) || p.allows("read", abs, false), "reads "+abs+", outside the workspace", rule)
+	allowed := p.folderOf(abs) != "" || p.isOpen(abs) || p.allows("read", abs, false)
+	return p.unless(allowed, "reads "+abs+", outside the workspace", rule)
 }
 
 func (p Policy) edit(tool, abs string) Decision {
 	if rule, denied := p.denies("edit", abs); denied {
 		return deniedBy(rule)
 	}
-	rule := exactPath("edit", p.Root, abs)
-	name, inside := workspace.Within(p.Root, abs)
-	if !inside {
-		name = abs
-	}
+	rule, name, folder := exactPath("edit", p.Root, abs), p.nameOf(abs), p.folderOf(abs)
 	switch {
-	case runsLater(name):
+	case p.runsLater(abs):
 		return p.change(p.allows("edit", abs, true), "changes "+name+", which can make code run later", rule)
 	case p.isPrivate(abs):
 		return p.change(p.allows("edit", abs, true), "changes "+name+", which is among the agent's own settings and data", rule)
-	case !inside:
+	case folder == "":
 		return p.change(p.allows("edit", abs, false), "changes "+abs+", outside the workspace", rule)
 	}
 	allowed := p.Mode == AcceptEdits || p.Mode == Auto || p.allows("edit", abs, false) ||
 		slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.names(tool) })
-	return p.change(allowed, "changes "+name, rule)
+	return p.change(allowed, "changes "+name, p.allEdits(folder))
+}
+
+// folders lists those that are worked in.
+func (p Policy) folders() []string { return append([]string{p.Root}, p.Added...) }
+
+// folderOf returns the one of them that holds a path, or "".
+func (p Policy) folderOf(abs string) string {
+	for _, folder := range p.folders() {
+		if _, inside := workspace.Within(folder, abs); inside {
+			return folder
+		}
+	}
+	return ""
+}
+
+// nameOf is a path as the workspace has it, if it lies there.
+func (p Policy) nameOf(abs string) string {
+	if name, inside := workspace.Within(p.Root, abs); inside {
+		return name
+	}
+	return abs
 }
 
 func (p Policy) denies(kind, abs string) (Rule, bool) {
@@ -96,17 +110,20 @@ func (p Policy) isPrivate(abs string) bool {
 	})
 }
 
-// runsLater reports whether git or this agent would take orders from the file.
-func runsLater(name string) bool {
-	parts := strings.Split(strings.ToLower(filepath.ToSlash(name)), "/")
+// runsLater reports whether git or an agent would take orders from the file.
+func (p Policy) runsLater(abs string) bool {
+	if slices.ContainsFunc(p.HookFiles, func(file string) bool { return strings.EqualFold(file, abs) }) {
+		return true
+	}
+	parts := strings.Split(strings.ToLower(filepath.ToSlash(p.nameOf(abs))), "/")
 	for i, part := range parts {
 		switch part {
-		case ".git", "agent_config.json", "agent-code.lock", ".mcp.json":
+		case ".git", "agent_config.json", "agent-code.lock", ".mcp.json", ".claude.json":
 			return true
-		case ".agents", ".claude":
-			// An edit of Claude Code's settings could drop a deny rule.
-			guarded := []string{"skills", "settings.json", "settings.local.json"}
-			if i == len(parts)-1 || slices.Contains(guarded, parts[i+1]) {
+		case ".agents", ".claude", ".codex":
+			// An edit of another agent's settings could drop a deny rule, or add a hook.
+			guarded := []string{"skills", "hooks", "hooks.json", "settings.json", "settings.local.json", "config.toml"}
+			if i == len(parts)-1 || slices.Contains(guarded, parts[i+1]) || strings.HasSuffix(abs, ".rules") {
 				return true
 			}
 		}

@@ -89,6 +89,21 @@ func (g *Gate) forNewCall() Policy {
 	return g.inForce()
 }
 
+// ForChat lists the rules of the answers that hold for this chat.
+func (g *Gate) ForChat() []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return texts(g.forChat)
+}
+
+// Forget takes one of those back.
+func (g *Gate) Forget(text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.forChat = slices.DeleteFunc(slices.Clone(g.forChat), func(rule Rule) bool { return rule.String() == text })
+	g.noteChange()
+}
+
 // NewChat forgets the answers that held for one chat.
 func (g *Gate) NewChat() {
 	g.mu.Lock()
@@ -147,6 +162,11 @@ func (g *Gate) PermitIn(ctx context.Context, adjust func(Mode) Mode, name string
 			return refusal("this call "+decision.Reason, finalAdvice)
 		}
 
+		if action.Check != nil {
+			if err := action.Check(ctx); err != nil {
+				return err
+			}
+		}
 		question, remedy := policy.question(name, action, decision)
 		question.Call = tool.CallOf(ctx)
 		answer, err := g.askWhile(ctx, question, changed, stillOpen)
@@ -206,10 +226,11 @@ func (p Policy) question(name string, action tool.Action, decision Decision) (qu
 	note := ""
 	switch allowing := p.modeThatAllows(name, action.Needs); {
 	case needs(tool.Unchecked):
-		question.Choices, question.Flag = question.Choices[:2], ""
+		question.Choices, question.Rules, question.Flag = question.Choices[:2], nil, ""
 		return question, ""
 	case needs(tool.Confirm):
-		question.Choices, question.Flag = question.Choices[:2], "--permission-mode "+string(Bypass)
+		question.Choices, question.Rules = question.Choices[:2], nil
+		question.Flag = "--permission-mode " + string(Bypass)
 	case allowing == Auto && p.asksInAuto(name, action.Needs):
 		note = noSandboxNote
 	default:
@@ -259,6 +280,7 @@ func questionFor(name string, action tool.Action, decision Decision) ask.Questio
 	}
 	var flags []string
 	for _, rule := range decision.Rules {
+		question.Rules = append(question.Rules, rule.byName().String())
 		flags = append(flags, "--allow '"+strings.ReplaceAll(rule.byName().String(), "'", `'\''`)+"'")
 	}
 	question.Flag = strings.Join(flags, " ")

@@ -47,7 +47,7 @@ func TestHowLongAnAnswerHolds(t *testing.T) {
 		if len(asker.asked) != questions || asker.asked[0].Detail != "ls && make all" {
 			t.Errorf("%s: asked %+v, want %d questions about the whole line", answer, asker.asked, questions)
 		}
-		if slices.Equal(saved, []string{"shell(make all)"}) != (answer == ask.Always) {
+		if slices.Equal(saved, []string{"shell(make all *)"}) != (answer == ask.Always) {
 			t.Errorf("%s: saved %q", answer, saved)
 		}
 	}
@@ -56,7 +56,8 @@ func TestHowLongAnAnswerHolds(t *testing.T) {
 func TestWithNoOneToAskTheFlagsAreNamed(t *testing.T) {
 	policy := newPolicy(t)
 	for line, flags := range map[string]string{
-		`git commit -m "it's"`: `--allow 'shell(git commit -m it'\''s)' or --permission-mode auto`,
+		`git commit -m "it's"`: `--allow 'shell(git commit *)' or --permission-mode auto`,
+		`rm "it's"`:            `--allow 'shell(rm it'\''s)' or --permission-mode auto`,
 		"echo x > a":           "--permission-mode accept-edits",
 		"cat .env":             "--allow 'shell(cat .env)' or --permission-mode bypass",
 	} {

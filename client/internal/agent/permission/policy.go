@@ -55,7 +55,7 @@ type Decision struct {
 	Verdict Verdict
 	// Reason completes "it ...", for a verdict other than Allowed.
 	Reason string
-	// Rules would allow what is being asked about, and as little else as possible.
+	// Rules are those that a person would write to allow this kind of action.
 	Rules []Rule
 	// Changes reports that the call may change something.
 	Changes bool
@@ -90,6 +90,10 @@ type Policy struct {
 	Allow, Deny []Rule
 	// Root is the workspace, with its links resolved.
 	Root string
+	// Added are further folders that count as the workspace does.
+	Added []string
+	// HookFiles are the scripts that hooks run. They are guarded from edits.
+	HookFiles []string
 	// Env is the environment that commands run in.
 	Env environ.Env
 	// Private are the folders of the agent's own settings and data.

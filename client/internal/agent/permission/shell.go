@@ -25,7 +25,8 @@ func (p Policy) shell(line string) Decision {
 		decision = decision.and(p.program(command))
 	}
 	// What a command does to its paths is unknown, so only the line itself is offered as the
-	// rule for them. A rule for the path would open it to every other command too.
+	// rule for them. A rule for the path would open it to every other command too. An ordinary
+	// redirection is just an edit.
 	whole := exactText("shell", line)
 	var ofPaths []Decision
 	if decision.Verdict != Denied {
@@ -35,7 +36,7 @@ func (p Policy) shell(line string) Decision {
 		ofPaths = append(ofPaths, p.paths(command))
 	}
 	for _, paths := range ofPaths {
-		if paths.Verdict == MustAsk {
+		if paths.Verdict == MustAsk && !p.areAllEdits(paths.Rules) {
 			paths.Rules = []Rule{whole}
 		}
 		decision = decision.and(paths)
@@ -63,7 +64,7 @@ func (p Policy) program(command shellline.Command) Decision {
 		return Decision{}
 	}
 	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText("shell", command.Text) })
-	return p.change(byRule || p.runsUnasked(), "runs "+command.Text, exactText("shell", command.Text))
+	return p.change(byRule || p.runsUnasked(), "runs "+command.Text, ruleFor(command))
 }
 
 func (p Policy) paths(command shellline.Command) Decision {
@@ -116,11 +117,11 @@ func (p Policy) fenced(written, abs string) bool {
 	if linked, _ := doublestar.Match("/{proc/*,proc/*/task/*,dev}/{cwd,root,fd}/**", path.Clean(written)); linked {
 		return false
 	}
-	_, inside := workspace.Within(p.Root, abs)
+	inside := p.folderOf(abs) != ""
 	_, unreadable := p.denies("read", abs)
 	_, unwritable := p.denies("edit", abs)
 	// Guarded names stay guarded, since a sandbox shows much that lies outside the workspace.
-	return !inside && !unreadable && !unwritable && p.Mode != Bypass && !p.isSecret(abs) && !runsLater(abs) && p.Confined != nil && p.Confined()
+	return !inside && !unreadable && !unwritable && p.Mode != Bypass && !p.isSecret(abs) && !p.runsLater(abs) && p.Confined != nil && p.Confined()
 }
 
 // searchFenced looks for secrets among what the sandbox shows of a folder outside the workspace.
@@ -163,11 +164,11 @@ func (p Policy) fromContainer(written string) string {
 // workspace, allowing the program allows that.
 func (p Policy) argument(command shellline.Command, abs string) Decision {
 	decision := p.readBy(command, abs)
-	name, inside := workspace.Within(p.Root, abs)
+	inside := p.folderOf(abs) != ""
 	_, denied := p.denies("edit", abs)
 	program, _, _ := strings.Cut(bareProgram(command.Text), " ")
 	runsScript := p.isOpen(abs) && (isInterpreter(program) || program == filepath.Base(abs))
-	if denied || !runsScript && (!inside || runsLater(name) || p.isPrivate(abs)) {
+	if denied || !runsScript && (!inside || p.runsLater(abs) || p.isPrivate(abs)) {
 		decision = decision.and(p.edit("", abs))
 	}
 	return decision

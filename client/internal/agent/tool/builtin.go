@@ -5,6 +5,6 @@ package tool
 func BuiltinNames() []string {
 	return []string{
 		"read", "write", "edit", "glob", "grep", "shell", "skill", "tools", "patch", "jobs", "plan",
-		"new_project", "subagent", "web_fetch", "web_search", "browser", "remote_shell",
+		"new_project", "subagent", "web_fetch", "web_search", "browser", "remote_shell", "ask",
 	}
 }

@@ -33,6 +33,9 @@ type Tool struct {
 type Action struct {
 	// Title says in one line what the call acts on: a path, a pattern or a command.
 	Title string
+	// Check comes before the person is asked, and returns why the call is bound to fail, if it is. The
+	// model gets that error unasked, so it must tell nothing that needs permission. Check may be nil.
+	Check func(ctx context.Context) error
 	// Preview returns what a person should see before approving, such as a diff. It may be nil.
 	Preview func() string
 	// Needs is empty for a call that touches nothing outside the agent.

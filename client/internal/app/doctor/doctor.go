@@ -62,7 +62,7 @@ func Examine(ctx context.Context, version string, a *app.App, broken error, buil
 	all := []examination{
 		{"settings", settings}, {"key store", keyStore}, {"model", modelEndpoint}, {"workspace", workspaceFolder}, {"python", python},
 		{"git", gitProgram}, {"chromium", chromium}, {"firefox", firefox}, {"sandbox", sandbox}, {"registry", registry},
-		{"sync", syncState}, {"definitions", definitions(builtin)},
+		{"sync", syncState}, {"instructions", instructionFiles}, {"definitions", definitions(builtin)}, {"other agents", otherAgents},
 	}
 	if broken != nil {
 		a = &app.App{Options: app.Options{Env: environ.Current()}}

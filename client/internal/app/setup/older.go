@@ -19,15 +19,6 @@ func (p *Project) olderSkills() []library.Found {
 	return slices.DeleteFunc(library.Find([]library.Place{{Dir: filepath.Join(p.Dir, "skills")}}), func(f library.Found) bool { return !f.HasCode() })
 }
 
-func (p *Project) adopted(what string) bool {
-	decided, _ := p.store.Get(p.Dir) // Recording it reports a damaged file.
-	return slices.Contains(decided.Adopted, what)
-}
-
-func (p *Project) adopt(ctx context.Context, what string) error {
-	return p.store.Update(ctx, p.Dir, func(decided *workspace.Project) { decided.Adopted = append(decided.Adopted, what) })
-}
-
 // AdoptOlderSkills copies a trusted project's older skills to the global folder, each once,
 // so that one which the person removes there stays removed.
 func (p *Project) AdoptOlderSkills(ctx context.Context, global *library.Library) {

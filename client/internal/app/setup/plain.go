@@ -99,16 +99,28 @@ func plainInServer(entry json.RawMessage) (movable, fixed []member) {
 	if holdsSecret(gjson.GetBytes(entry, "url").Str) {
 		fixed = append(fixed, member{"url"})
 	}
-	flag := ""
+	var args []string
 	for _, arg := range gjson.GetBytes(entry, "args").Array() {
-		name, value, isPair := strings.Cut(arg.Str, "=")
-		followsFlag := strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && !strings.HasPrefix(arg.Str, "-")
-		if holdsSecret(arg.Str) || isPair && isPlainSecret(name, value) || followsFlag && isPlainSecret(flag, arg.Str) {
-			return movable, append(fixed, member{"args"})
-		}
-		flag = arg.Str
+		args = append(args, arg.Str)
+	}
+	if !slices.Equal(HideArguments(args), args) {
+		fixed = append(fixed, member{"args"})
 	}
 	return movable, fixed
+}
+
+// HideArguments returns a command's arguments without those that hold a secret.
+func HideArguments(args []string) []string {
+	shown, flag := slices.Clone(args), ""
+	for i, arg := range args {
+		name, value, isPair := strings.Cut(arg, "=")
+		followsFlag := strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && !strings.HasPrefix(arg, "-")
+		if holdsSecret(arg) || isPair && isPlainSecret(name, value) || followsFlag && isPlainSecret(flag, arg) {
+			shown[i] = "(hidden)"
+		}
+		flag = arg
+	}
+	return shown
 }
 
 func plainMembers(object gjson.Result, parent ...string) (members []member) {

@@ -103,6 +103,7 @@ func (p *Project) claims() (c claims) {
 			c.files, c.shown = append(c.files, files...), append(c.shown, "Python code in the skill "+found.Dir)
 		}
 	}
+	p.claimHooks(&c, root)
 	return c
 }
 
@@ -236,7 +237,7 @@ func (p *Project) Trust(ctx context.Context, asker ask.Asker) error {
 		return c.broken
 	}
 	if len(c.files) == 0 {
-		return errors.New("this folder has no settings, MCP servers or Python skills of its own, so there is nothing to trust")
+		return errors.New("this folder has no settings, hooks, MCP servers or Python skills of its own, so there is nothing to trust")
 	}
 	fingerprint := p.fingerprint(c)
 	detail := "These can redirect the model, loosen permissions and start programs:\n  " + strings.Join(c.shown, "\n  ")

@@ -47,7 +47,7 @@ func (s *Settings) Rules(root string, allowFlags, denyFlags []string) (Rules, er
 	decided, err := workspace.NewProjects(s.Paths.Config).Get(root)
 	failures = append(failures, err)
 	adder(&rules.Allow, filepath.Join(s.Paths.Config, "projects.json"))(permission.ParseSaved(decided.Allow...))
-	for _, file := range s.claudeFiles(root) {
+	for _, file := range s.ClaudeFiles(root) {
 		texts, err := claudeDenials(file.Path)
 		failures = append(failures, err)
 		adder(&rules.Deny, file.Path)(file.Translate(texts...))
@@ -70,9 +70,9 @@ func (s *Settings) checkNames(deny []string) error {
 	return err
 }
 
-// claudeFiles lists where Claude Code's settings could be: the person's own, and the project's
+// ClaudeFiles lists where Claude Code's settings could be: the person's own, and the project's
 // in each folder from root up to the top of its repository.
-func (s *Settings) claudeFiles(root string) []permission.ClaudeFile {
+func (s *Settings) ClaudeFiles(root string) []permission.ClaudeFile {
 	home := s.Paths.Home
 	// A deny rule holds wherever it was written, also in the folder that CLAUDE_CONFIG_DIR has replaced.
 	own := slices.Compact([]string{filepath.Join(home, ".claude"), s.Paths.Claude})
@@ -113,7 +113,7 @@ func claudeDenials(path string) ([]string, error) {
 // own folders, and the files that Claude Code's settings lead to where those are links.
 func (s *Settings) PrivatePaths(root string) []string {
 	paths := []string{workspace.Resolve(root, s.Paths.Config), workspace.Resolve(root, s.Paths.Data)}
-	for _, file := range append(s.claudeFiles(root), s.claudeFilesOfMainCheckout(root)...) {
+	for _, file := range append(s.ClaudeFiles(root), s.claudeFilesOfMainCheckout(root)...) {
 		target := workspace.Resolve(root, file.Path)
 		if file.OfProject && target != file.Path && !slices.Contains(paths, target) {
 			paths = append(paths, target)

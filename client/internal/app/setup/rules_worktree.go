@@ -65,11 +65,11 @@ func (s *Settings) hasRulesOf(path string) bool {
 	})
 }
 
-// claudeFilesOfMainCheckout lists the project's among claudeFiles, if root is in a linked worktree.
+// claudeFilesOfMainCheckout lists the project's among ClaudeFiles, if root is in a linked worktree.
 func (s *Settings) claudeFilesOfMainCheckout(root string) []permission.ClaudeFile {
 	inMain := workspace.InMainCheckout(root)
 	if inMain == root {
 		return nil
 	}
-	return slices.DeleteFunc(s.claudeFiles(inMain), func(file permission.ClaudeFile) bool { return !file.OfProject })
+	return slices.DeleteFunc(s.ClaudeFiles(inMain), func(file permission.ClaudeFile) bool { return !file.OfProject })
 }

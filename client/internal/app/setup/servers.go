@@ -66,10 +66,28 @@ type NewServer struct {
 	SecretEnv, SecretHeaders map[string]string
 }
 
+// NewServerOf takes those of an entry's variables and headers for secrets that look like one.
+func NewServerOf(name string, config mcp.Config) NewServer {
+	secrets := func(values map[string]string) map[string]string {
+		found := maps.Clone(values)
+		maps.DeleteFunc(found, func(name, value string) bool { return !isPlainSecret(name, value) })
+		return found
+	}
+	return NewServer{name, config, secrets(config.Env), secrets(config.Headers)}
+}
+
+// CheckName says why the server cannot have its name, if it cannot.
+func (n NewServer) CheckName() error {
+	if !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,23}$`).MatchString(n.Name) {
+		return fmt.Errorf("%q cannot name a server; use up to 24 letters, digits, - and _", n.Name)
+	}
+	return nil
+}
+
 // AddServer starts nothing.
 func (s *Settings) AddServer(ctx context.Context, server NewServer) (err error) {
-	if !regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,23}$`).MatchString(server.Name) {
-		return fmt.Errorf("%q cannot name a server; use up to 24 letters, digits, - and _", server.Name)
+	if err := server.CheckName(); err != nil {
+		return err
 	}
 	if s.MCPServers[server.Name] != nil {
 		return fmt.Errorf("there is an MCP server called %s already; remove it first, or choose another name", server.Name)

@@ -72,6 +72,9 @@ func (s *Settings) Show(field config.Field) any {
 		}
 		return masked
 	case map[string]json.RawMessage:
+		if !field.Secret && value != nil {
+			return value
+		}
 		return append([]string{}, slices.Sorted(maps.Keys(value))...)
 	default:
 		return value
@@ -129,6 +132,8 @@ func (s *Settings) check(field config.Field, value any) (err error) {
 	switch text, _ := value.(string); {
 	case field.Kind == reflect.String && text == "", field.Key == apiKeysSetting && len(value.([]string)) == 0:
 		err = fmt.Errorf("the value is empty; `agent-code config unset %s` removes the setting", field.Key)
+	case field.Key == hooksSetting:
+		err = checkHooks(value.(map[string]json.RawMessage))
 	case field.Kind == reflect.Map:
 		err = checkEntries(field.Key, value.(map[string]json.RawMessage))
 	case field.Key == "provider":
@@ -137,7 +142,7 @@ func (s *Settings) check(field config.Field, value any) (err error) {
 		_, err = remote.ParseURL(text)
 	case field.Key == "openai_base_url":
 		_, err = endpoint.New(endpoint.Config{Env: s.Env, BaseURL: text})
-	case field.Key == "permissions.allow":
+	case field.Key == allowSetting:
 		_, err = permission.ParseAllow(value.([]string)...)
 	case field.Key == denySetting:
 		_, err = permission.ParseDeny("", value.([]string)...)

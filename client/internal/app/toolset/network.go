@@ -43,6 +43,9 @@ func (ts *Set) webTools() ([]tool.Tool, error) {
 	return ts.web, nil
 }
 
+// ForgetAddresses closes the browser, and has private addresses asked about again.
+func (ts *Set) ForgetAddresses() { ts.closeWeb() }
+
 // closeWeb also forgets the approved addresses.
 func (ts *Set) closeWeb() {
 	if ts.browser != nil {

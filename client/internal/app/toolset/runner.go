@@ -40,6 +40,9 @@ type Runner struct {
 	bypassed func() bool
 	notify   func(string)
 
+	// added lists the folders that commands may write besides the workspace. It may be nil.
+	added func() []string
+
 	bubblewrap func() *bubblewrap.Runner
 	checked    func() error
 	told       sync.Once
@@ -64,7 +67,7 @@ func NewRunner(
 	r.bubblewrap = sync.OnceValue(func() *bubblewrap.Runner {
 		return bubblewrap.New(bubblewrap.Options{
 			Host: r.Host, Shared: &shared.bubblewrap, Root: root, Home: settings.Paths.Home,
-			Network: r.network, Readable: r.readable(), Hidden: r.hidden(),
+			Network: r.network, Readable: r.readable(), Hidden: r.hidden(), Added: r.added,
 			StateDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(root)),
 			CacheDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(workspace.InMainCheckout(root)), "cache"),
 		})
@@ -201,7 +204,10 @@ func (r *Runner) Git() git.Repo {
 
 // Where tells the model where its commands run.
 func (r *Runner) Where() string {
-	network := map[bool]string{false: " It has no network."}[r.network]
+	network := " It has no network."
+	if r.network {
+		network = " It has a network."
+	}
 	start := fmt.Sprintf("The workspace is %s, on %s. Each command starts there, in a new shell", r.root, runtime.GOOS)
 	switch {
 	case r.podman != nil:
@@ -210,7 +216,7 @@ func (r *Runner) Where() string {
 	case r.kind == Bubblewrap || r.kind == Auto && !r.bypassed() && r.Unavailable() == nil:
 		return start + ", in a sandbox that can write only the workspace and a /tmp of its own, and hides the home folder." + network
 	}
-	return start + "."
+	return start + ", with the machine's network."
 }
 
 // Close ends every process that was started.

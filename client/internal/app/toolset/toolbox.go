@@ -6,6 +6,8 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/addon"
+	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
+	"github.com/agent-code/agent-code/client/internal/agent/tool/inquire"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/loader"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/plan"
@@ -21,6 +23,7 @@ type Toolbox struct {
 	builtin      []tool.Tool
 	skills       *skills.Set
 	addons       *addon.Set
+	hooks        *hook.Set
 	servers      *mcp.Set
 	host         *sandbox.Host
 	maskKeyLines func(context.Context, string) string
@@ -44,6 +47,7 @@ func (ts *Set) Toolbox(ctx context.Context) (*Toolbox, error) {
 		reaching = append(slices.Clip(reaching), ts.shell.Remote(ts.link))
 	}
 	ts.Addons().Import(ctx)
+	ts.ReadHooks()
 	browsing := make(chan struct{}, 1)
 	delegate := subagent.Tool(ts.agents(), func(ctx context.Context, work subagent.Work) (string, error) {
 		own, release := takingTurns("browser", browsing, reaching)
@@ -53,14 +57,14 @@ func (ts *Set) Toolbox(ctx context.Context) (*Toolbox, error) {
 		ts.narrow(box, work.Limits)
 		return ts.Delegate(ctx, work.Prompt, work.Instructions, box)
 	})
-	box := ts.toolbox(ts.Skills().InChat(ts.started), append(slices.Concat(ts.files, reaching), delegate))
+	box := ts.toolbox(ts.Skills().InChat(ts.started), append(slices.Concat(ts.files, reaching), delegate, inquire.Tool(ts.Asker)))
 	box.addons.ToolsLoaded(ctx, box.names)
 	box.agents = ts.agents()
 	return box, nil
 }
 
 func (ts *Set) toolbox(offered *skills.Set, own []tool.Tool) *Toolbox {
-	box := &Toolbox{skills: offered, addons: ts.Addons(), servers: ts.Servers(), host: ts.runner.Host, maskKeyLines: ts.MaskKeyLines}
+	box := &Toolbox{skills: offered, addons: ts.Addons(), hooks: ts.hooks, servers: ts.Servers(), host: ts.runner.Host, maskKeyLines: ts.MaskKeyLines}
 	box.builtin = box.addons.Replace(slices.Concat(own, ts.More, ts.shell.Tools(), []tool.Tool{box.skills.Tool(), loader.Tool(box.onDemand), plan.Tool()}))
 	for i, t := range box.builtin {
 		box.builtin[i] = ts.clearingBytecode(t)
@@ -92,7 +96,8 @@ func (b *Toolbox) Find(_ context.Context, name string) (tool.Tool, bool) {
 	if !found || !b.limits.Allows(name) {
 		return tool.Tool{}, false
 	}
-	return b.addons.Hooked(withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskKeyLines)), true
+	t = withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskKeyLines)
+	return b.hooks.Hooked(b.addons.Hooked(t)), true
 }
 
 // allowed leaves out the tools that the box's agent does not have.

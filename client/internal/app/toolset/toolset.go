@@ -14,6 +14,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/addon"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/browser"
+	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/shell"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
@@ -34,10 +35,12 @@ type Options struct {
 	// the same name, and no variable or secret is filled into their values. Core leaves them out.
 	Servers map[string]mcp.Config
 	Root    string
-	Core    bool
-	Gate    *permission.Gate
-	Asker   ask.Asker
-	Notify  func(text string)
+	// Chat is the id that hooks are told.
+	Chat   string
+	Core   bool
+	Gate   *permission.Gate
+	Asker  ask.Asker
+	Notify func(text string)
 	// Print shows what a skill or an add-on logs.
 	Print   func(text, style string)
 	Trusted func() bool
@@ -66,6 +69,9 @@ type Set struct {
 	began sync.Map
 	// keyless holds the version of each file of the workspace that was found to have no private key.
 	keyless sync.Map
+	// hooks are read again for each task. skippedHooks has what was said about those that cannot run.
+	hooks        *hook.Set
+	skippedHooks sync.Map
 
 	// These are made at first use, and again after a reload.
 	hosts   *python.Hosts
@@ -88,6 +94,7 @@ func New(options Options) *Set {
 	}
 	bypassed := func() bool { return ts.Gate.Policy().Mode == permission.Bypass }
 	ts.runner = NewRunner(ts.Settings, ts.Shared, ts.Root, bypassed, ts.Notify)
+	ts.runner.added = func() []string { return ts.Gate.Policy().Added }
 	ts.Gate.Change(func(p *permission.Policy) {
 		p.Confined, p.LacksSandbox, p.RootInside = ts.runner.confines, ts.lacksSandbox, ts.runner.Path(ts.Root)
 		p.AskGit, p.Env = ts.askGit, ts.Settings.Env

@@ -21,6 +21,7 @@ func chatCommands() []Command {
 	return []Command{
 		ofClients("clear", "clear the screen"),
 		{"reset", "", "start a new chat; the old one stays in the list", reset},
+		{"new", "", "the same as /reset", reset},
 		simple("history", "", "show the recent messages", history),
 		simple("cost", "", "show the tokens that this chat has used", cost),
 		simple("title", "TEXT", "rename this chat", rename),

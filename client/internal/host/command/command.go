@@ -43,7 +43,10 @@ func ofClients(name, help string) Command {
 
 // builtin lists the commands that are always there.
 func builtin() []Command {
-	return slices.Concat(chatCommands(), taskCommands(), undoCommands(), workspaceCommands(), machineCommands(), setupCommands())
+	return slices.Concat(
+		chatCommands(), taskCommands(), undoCommands(), workspaceCommands(), machineCommands(), setupCommands(),
+		instructionCommands(), permissionCommands(),
+	)
 }
 
 // Run carries out the request of a caller who has these rights.

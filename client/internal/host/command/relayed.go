@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -40,6 +41,16 @@ func (from sender) check(ctx context.Context, c *running.Chat, name, args string
 		return from.checkMode(ctx, c, args)
 	case "plan":
 		return from.checkPlan(ctx, c, args)
+	case "approve":
+		mode, err := modeToGoIn(c, args)
+		if err != nil {
+			return err
+		}
+		return from.confirmLooser(ctx, c, mode)
+	case "permissions", "add-dir":
+		if args != "" && !from.rights.Local {
+			return protocol.Errorf(protocol.CodeForbidden, "permission denied: this caller may not change the rules")
+		}
 	case "ssh", "open":
 		if err := from.needShell("/" + name); err != nil {
 			return err
@@ -49,9 +60,15 @@ func (from sender) check(ctx context.Context, c *running.Chat, name, args string
 		return nil
 	}
 	switch name {
-	case "clear", "reset", "history", "cost", "title", "fork", "resume", "stop", "continue", "compact",
-		"jobs", "diff", "worktree", "save", "handoff", "model", "skills", "reload", "help":
+	case "clear", "reset", "new", "history", "cost", "title", "fork", "resume", "stop", "continue", "compact",
+		"jobs", "diff", "worktree", "save", "handoff", "model", "skills", "reload", "help", "init", "context":
 		return nil
+	case "permissions", "add-dir":
+		return confirmRuleChange(ctx, c, name, args)
+	case "remember":
+		_, own := whatToRemember(args)
+		need := tool.Need{Access: tool.Edit, Target: c.InstructionsFile(own)}
+		return permit(ctx, c, asItIs, "/remember", need)
 	case "undo", "redo", "rewind", "apply", "merge", "discard":
 		return checkRestoring(c)
 	case "ssh":
@@ -60,6 +77,18 @@ func (from sender) check(ctx context.Context, c *running.Chat, name, args string
 		return checkOpen(ctx, c, args)
 	}
 	return fmt.Errorf("/%s can only be typed, in the terminal UI or the window", name)
+}
+
+// confirmRuleChange asks about every change but a new deny rule, which allows nothing.
+func confirmRuleChange(ctx context.Context, c *running.Chat, name, args string) error {
+	if args == "" || name == "permissions" && strings.HasPrefix(strings.ToLower(args), "deny ") {
+		return nil
+	}
+	question := ask.Question{Text: "Change what the agent may do?", Detail: "/" + name + " " + args}
+	if name == "add-dir" {
+		question.Flag = "--add-dir FOLDER"
+	}
+	return ask.Require(ctx, c.Asker, question)
 }
 
 // checkRestoring is for the commands that change files, in ways that can be taken back or are asked about.
@@ -137,7 +166,7 @@ func checkOpen(ctx context.Context, c *running.Chat, name string) error {
 	return ask.Confirm(ctx, c.Asker, "Open this outside the sandbox? The system's opener may run it.", path)
 }
 
-// checkShell judges a line after "!" as it would a command of the model's: by the add-ons' guards, and then the gate.
+// checkShell judges a line after "!" as it would a command of the model's: by the add-ons' guards, the hooks, and then the gate.
 func (from sender) checkShell(ctx context.Context, c *running.Chat, script string) error {
 	if err := from.needShell("a shell line"); err != nil || !from.relayed {
 		return err
@@ -149,8 +178,16 @@ func (from sender) checkShell(ctx context.Context, c *running.Chat, script strin
 	if veto != nil {
 		return veto
 	}
-	return permit(ctx, c, func(mode permission.Mode) permission.Mode { return mode }, "shell", append(unchecked, tool.Need{Access: tool.Shell, Target: line})...)
+	needs := []tool.Need{{Access: tool.Shell, Target: line}}
+	arguments, _ := json.Marshal(map[string]string{"command": line}) // It holds only text.
+	verdict, veto := c.Tools.ReadHooks().Check(ctx, "shell", arguments, needs)
+	if veto != nil {
+		return veto
+	}
+	return permit(ctx, c, asItIs, "shell", slices.Concat(unchecked, verdict.Needs, needs)...)
 }
+
+func asItIs(mode permission.Mode) permission.Mode { return mode }
 
 // checkCode judges a command of a skill or an add-on. The person has installed it to be called by
 // name, and from a script there is no other way, so it is judged as in auto mode: deny rules and

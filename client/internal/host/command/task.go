@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
@@ -18,6 +19,7 @@ func taskCommands() []Command {
 		simple("jobs", "[[stop] N]", "list the background jobs, show one's output, or stop it", jobs),
 		simple("mode", "[MODE]", "show or change the permission mode", mode),
 		{"plan", "[TASK]", "switch Plan Mode on or off, or plan one task", planMode},
+		{"approve", "[MODE]", "leave Plan Mode, and have the agent carry its plan out", approve},
 	}
 }
 
@@ -52,4 +54,30 @@ func planMode(ctx context.Context, c *running.Chat, task string) running.Result 
 	}
 	c.SetMode(permission.Plan)
 	return running.Result{Text: "Plan Mode is on: the agent reads and changes nothing. /plan switches it off."}
+}
+
+// modeToGoIn is the mode that is named, or else the one that holds outside Plan Mode.
+func modeToGoIn(c *running.Chat, name string) (permission.Mode, error) {
+	if name != "" {
+		return permission.ParseMode(name)
+	}
+	if current := c.Gate.Policy().Mode; current != permission.Plan {
+		return current, nil
+	}
+	return afterPlan(c), nil
+}
+
+func approve(ctx context.Context, c *running.Chat, name string) running.Result {
+	mode, err := modeToGoIn(c, name)
+	switch {
+	case err != nil:
+		return running.Result{Err: err}
+	case mode == permission.Plan:
+		return running.Result{Err: errors.New("no plan can be carried out in Plan Mode; name another mode, or none")}
+	case len(c.Messages()) == 0:
+		return running.Result{Err: errEmptyChat}
+	case mode != c.Gate.Policy().Mode:
+		c.SetMode(mode)
+	}
+	return c.Send(ctx, running.Input{Text: "The plan is approved. Carry it out."})
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/app/syncing"
 	"github.com/agent-code/agent-code/client/internal/app/toolset"
 	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/client/internal/extension/instructions"
 	"github.com/agent-code/agent-code/client/internal/host/worktree"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/config"
@@ -57,6 +58,8 @@ type Result struct {
 	Changes []chat.Change
 	// CheckpointGap says what of the work undo cannot know, if anything.
 	CheckpointGap string
+	// Plan says that Text is the model's answer in plan mode.
+	Plan bool
 	// Draft is a message to put back into the composer.
 	Draft *protocol.Request
 	// Next is another chat, for the sender to go on in.
@@ -88,6 +91,9 @@ type Chat struct {
 	// It says whether there is a sandbox, so it holds only while the mode is or is not bypass.
 	system       string
 	systemBypass bool
+	// systemMode is the mode that it names, and instructions those that were read for it.
+	systemMode   permission.Mode
+	instructions *instructions.Set
 	project      string
 	// mentions wait for the next message.
 	mentions []string
@@ -115,7 +121,7 @@ func New(ctx context.Context, a *app.App, branch *chat.Branch, options Options) 
 		p.Private = a.Settings.PrivatePaths(c.Root)
 	})
 	c.Tools = toolset.New(toolset.Options{
-		Settings: a.Settings, Root: c.Root, Core: c.Core, Gate: c.Gate, Asker: c.Asker, Notify: c.Notify, Print: c.Print,
+		Settings: a.Settings, Root: c.Root, Chat: branch.ID(), Core: c.Core, Gate: c.Gate, Asker: c.Asker, Notify: c.Notify, Print: c.Print,
 		Trusted: a.Project().Trusted, Delegate: c.delegate, RecordEdit: c.recordEdit, Loaded: c.loaded, More: c.MoreTools,
 		Shared: a.Sandboxes, Servers: serverConfigs(c.Servers), JobsChanged: c.noteJobs,
 	})
@@ -134,6 +140,7 @@ func New(ctx context.Context, a *app.App, branch *chat.Branch, options Options) 
 	if err := c.loadRules(); err != nil {
 		return nil, err
 	}
+	c.restoreFolders()
 	c.branch = branch
 	c.Tools.Shell().SetChat(branch.ID())
 	c.status = c.firstStatus()

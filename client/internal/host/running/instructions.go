@@ -1,85 +1,90 @@
 package running
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"os"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/agent/permission"
+	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/client/internal/extension/instructions"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
-	"github.com/agent-code/agent-code/shared/scan"
 )
 
-const maxInstructionsSize = 32 << 10
+// loadInstructions judges imports as in the mode ask, whatever the chat's: it is a file that wants
+// them read, which may be a stranger's, and neither the person nor the model.
+func (c *Chat) loadInstructions(ctx context.Context) *instructions.Set {
+	asking := func(permission.Mode) permission.Mode { return permission.Ask }
+	return instructions.Load(ctx, instructions.Options{
+		Root: c.Root, Paths: c.Settings.Paths, Warn: c.Notify,
+		Guard: func() instructions.Guard {
+			policy := c.Gate.Policy()
+			policy.Mode = permission.Ask
+			return policy
+		},
+		Permit: func(ctx context.Context, importer, target string) bool {
+			action := tool.Action{
+				Title: importer + " imports " + target + " into the model's instructions.",
+				Needs: []tool.Need{{Access: tool.Read, Target: target}},
+			}
+			return c.Gate.PermitIn(ctx, asking, "read", action) == nil
+		},
+	})
+}
 
-type instructionFile struct{ path, text string }
-
-// instructions reads AGENTS.md and CLAUDE.md: the person's own in configDir, and then the
-// project's from the top of its repository down to root.
-func instructions(root, configDir string, readable func(abs string) bool, warn func(string)) []instructionFile {
-	top := cmp.Or(git.Top(root), root)
-	dirs := []string{root}
-	for dirs[0] != top {
-		dirs = slices.Insert(dirs, 0, filepath.Dir(dirs[0]))
-	}
-	var files []instructionFile
-	for _, dir := range slices.Insert(dirs, 0, configDir) {
-		entries, _ := os.ReadDir(dir) // A folder that cannot be listed has no instructions.
-		for _, entry := range entries {
-			if !strings.EqualFold(entry.Name(), "AGENTS.md") && !strings.EqualFold(entry.Name(), "CLAUDE.md") {
-				continue
-			}
-			path := filepath.Join(dir, entry.Name())
-			// A cloned project could link this name to any file of the person's.
-			target := workspace.Resolve(dir, path)
-			if _, inside := workspace.Within(top, target); dir != configDir && (!inside || !readable(target)) {
-				warn(fmt.Sprintf("%s is left out: it leads to %s, which needs permission to read.", path, target))
-				continue
-			}
-			text, err := readInstructions(target)
-			if err != nil {
-				warn(fmt.Sprintf("%s: %v", path, err))
-			}
-			if dir != configDir {
-				text = scan.Mask(text)
-			}
-			if text != "" && !slices.ContainsFunc(files, func(f instructionFile) bool { return f.text == text }) {
-				shown, _ := filepath.Rel(root, path)
-				if dir == configDir {
-					shown = "the person"
-				}
-				files = append(files, instructionFile{shown, text})
+// guide adds to an event the instructions for what a call has touched, unless history has them.
+func (c *Chat) guide(ctx context.Context, history []chat.Event, needs []tool.Need, e *chat.Event) {
+	for _, path := range c.touched(needs) {
+		for _, file := range c.instructions.For(ctx, path) {
+			if !slices.Contains(e.Instructions, file.Name) && !hasInstructions(history, file.Name) {
+				e.Instructions = append(e.Instructions, file.Name)
+				e.AddContext(file.ForModel())
 			}
 		}
 	}
-	return files
 }
 
-// readInstructions returns the start of a file that is too long, together with an error.
-func readInstructions(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", err
+// hasInstructions reports whether the model was given that file since the last compaction.
+func hasInstructions(history []chat.Event, name string) bool {
+	for _, e := range slices.Backward(history) {
+		if e.Kind == chat.Compaction {
+			break
+		}
+		if slices.Contains(e.Instructions, name) {
+			return true
+		}
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
+	return false
+}
+
+// touched lists the files and folders that a call names.
+func (c *Chat) touched(needs []tool.Need) (paths []string) {
+	for _, need := range needs {
+		switch need.Access {
+		case tool.Read, tool.Edit:
+			paths = append(paths, need.Target)
+		case tool.Shell:
+			paths = append(paths, c.namedBy(need.Target)...)
+		}
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxInstructionsSize+1))
-	text := strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), "\uFFFD")))
-	if len(data) > maxInstructionsSize {
-		return text + "\n[The file goes on.]", fmt.Errorf("only its first %d KiB go to the model", maxInstructionsSize>>10)
+	return paths
+}
+
+func (c *Chat) namedBy(line string) (paths []string) {
+	const maxPaths = 50
+	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
+	for _, command := range commands {
+		for _, written := range slices.Concat(command.Reads, command.Writes) {
+			if rest, mounted := strings.CutPrefix(written, c.Gate.Policy().RootInside+"/"); mounted {
+				written = filepath.Join(c.Root, rest)
+			}
+			if len(paths) < maxPaths {
+				paths = append(paths, workspace.Resolve(c.Root, written))
+			}
+		}
 	}
-	if err == nil && strings.ContainsAny(text, "\uFFFD\x00") {
-		err = errors.New("some of it is not UTF-8 text and reaches the model garbled; save it as UTF-8")
-	}
-	return text, err
+	return paths
 }

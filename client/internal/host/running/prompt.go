@@ -4,13 +4,16 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/agent-code/agent-code/client/internal/agent/permission"
+	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/app/toolset"
 	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/shared/scan"
 )
 
@@ -18,49 +21,61 @@ import (
 var basePrompt string
 
 const (
-	planNote    = "Plan mode is on: you can read and search, and change nothing. Find out what is needed and answer with a plan."
-	planOffNote = "Plan mode is off."
-	stoppedNote = "The person stopped your last answer at the point where it ends."
-
+	stoppedNote  = "The person stopped your last answer at the point where it ends."
 	importedNote = "The chat so far ran in %s, with its tools. Call only those that you are offered now."
 )
 
-// systemPrompt holds what rarely changes, with the least stable last.
-func (c *Chat) systemPrompt(tools *toolset.Toolbox) string {
+// writeSystemPrompt gathers what rarely changes, with the least stable last.
+func (c *Chat) writeSystemPrompt(ctx context.Context, tools *toolset.Toolbox) {
+	c.instructions, c.systemMode = c.loadInstructions(ctx), c.firstMode()
 	parts := []string{strings.TrimSpace(basePrompt), tools.Prompt()}
-	for _, file := range instructions(c.Root, c.Settings.Paths.Config, c.Gate.Policy().Readable, c.Notify) {
-		parts = append(parts, fmt.Sprintf("Instructions from %s:\n%s", file.path, file.text))
+	for _, file := range c.instructions.Always {
+		parts = append(parts, file.ForModel())
 	}
-	parts = append(parts, c.Tools.Where()+" Today is "+time.Now().Format(time.DateOnly)+".")
-	return strings.Join(parts, "\n\n")
+	where := c.Tools.Where()
+	if added := c.AddedFolders(); len(added) > 0 {
+		where += " You may also work in " + strings.Join(added, ", ") + "."
+	}
+	where += " Until you are told otherwise, the permission mode is " + describeMode(c.systemMode)
+	c.system = strings.Join(append(parts, where+" Today is "+time.Now().Format(time.DateOnly)+"."), "\n\n")
 }
 
-// contextFor returns what has changed since the model was last told. It goes with the new
-// message and not in the system prompt, so that the requests before stay a prefix of the next.
-func (c *Chat) contextFor(ctx context.Context, extra string) string {
-	var notes []string
-	if c.planning() {
-		notes = append(notes, planNote)
-	} else if c.toldOfPlanning() {
-		notes = append(notes, planOffNote)
+// messageOf makes the event for a message, unless a hook refuses it. What has changed since the model
+// was last told goes with it, and not in the system prompt, so that the requests before stay a prefix of the next.
+func (c *Chat) messageOf(ctx context.Context, a *agent.Agent, input Input) (chat.Event, error) {
+	remarks, refusal := c.Tools.Hooks().Prompt(ctx, input.Text)
+	if refusal != nil {
+		return chat.Event{}, refusal
 	}
+	e := c.said(ctx, input.Text)
+	e.Message.Images, e.Load, e.Undos = slices.Clip(input.Images), input.Load, c.undosSinceRequest(ctx)
+	c.tellMode(&e)
 	if last := lastMessage(c.branch.History()); last.Stopped {
-		notes = append(notes, stoppedNote)
+		e.AddContext(stoppedNote)
 	}
 	if asked := c.Messages(); len(asked) > 0 && asked[len(asked)-1].From != "" {
-		notes = append(notes, fmt.Sprintf(importedNote, asked[len(asked)-1].From))
+		e.AddContext(fmt.Sprintf(importedNote, asked[len(asked)-1].From))
 	}
-	notes, c.mentions = slices.Concat(notes, c.stepsTaken(ctx), c.mentions), nil
-	if extra != "" {
-		notes = append(notes, extra)
+	for _, note := range slices.Concat(c.stepsTaken(ctx), c.mentions, []string{input.Context, remarks}) {
+		e.AddContext(note)
 	}
-	if status := c.Tools.Git().Status(ctx); status != "" {
-		told := c.lastGitStatus()
-		if !strings.HasSuffix(told, chat.GitHeading+status) {
-			notes = append(notes, chat.GitHeading+status)
-		}
+	c.mentions = nil
+	c.attach(ctx, a, input.Text, &e)
+	if status := c.Tools.Git().Status(ctx); status != "" && !strings.HasSuffix(c.lastGitStatus(), chat.GitHeading+status) {
+		e.AddContext(chat.GitHeading + status)
 	}
-	return strings.Join(notes, "\n\n")
+	e.Lasting = input.Lasting.At(e.Context, input.Context)
+	return e, nil
+}
+
+// said makes the event for a bare message. The last one says which project its chat belongs to.
+func (c *Chat) said(ctx context.Context, text string) chat.Event {
+	e := chat.Said(model.Message{Role: model.User, Text: text})
+	e.Project = c.Project(ctx)
+	if !git.IsName(e.Project) {
+		e.Subfolder = path.Clean(git.Subfolder(c.Root))
+	}
+	return e
 }
 
 // Mention tells the model, with the next message, of something that happened between tasks.
@@ -80,29 +95,6 @@ func (c *Chat) lastGitStatus() string {
 		}
 	}
 	return ""
-}
-
-func (c *Chat) planning() bool { return c.Gate.Policy().Mode == permission.Plan }
-
-// toldOfPlanning reports whether the model takes plan mode to be on.
-func (c *Chat) toldOfPlanning() bool {
-	for _, e := range slices.Backward(c.branch.History()) {
-		if e.Kind == chat.User || e.Kind == chat.ToolResult && e.Context != "" {
-			return strings.HasPrefix(e.Context, planNote)
-		}
-	}
-	return false
-}
-
-// newsOfPlanning tells the model that plan mode was switched in the middle of its task, if it was.
-func (c *Chat) newsOfPlanning() string {
-	switch planning := c.planning(); {
-	case planning == c.toldOfPlanning():
-		return ""
-	case planning:
-		return planNote
-	}
-	return planOffNote
 }
 
 // Project is the name by which this workspace's chats are found on any machine.

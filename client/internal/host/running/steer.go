@@ -2,6 +2,7 @@ package running
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/chat"
@@ -18,7 +19,11 @@ func (c *Chat) steer(ctx context.Context, a *agent.Agent) error {
 		return nil
 	}
 	for _, request := range c.Steering() {
-		e := c.messageOf(ctx, Input{Text: request.Text, Images: request.Images})
+		e, err := c.messageOf(ctx, a, Input{Text: request.Text, Images: request.Images})
+		if err != nil {
+			c.Notify(fmt.Sprintf("%v\nThe message was: %s", err, request.Text))
+			continue
+		}
 		e.Steers = true
 		if err := a.Record(ctx, e); err != nil {
 			return err
@@ -34,7 +39,7 @@ func (j journal) History() []chat.Event { return j.chat.branch.History() }
 
 func (j journal) Append(ctx context.Context, e chat.Event) (chat.Event, error) {
 	if e.Kind == chat.ToolResult {
-		e.Context = j.chat.newsOfPlanning()
+		j.chat.tellMode(&e)
 		if j.chat.Approvals != nil {
 			e.Approvals = j.chat.Approvals()
 		}

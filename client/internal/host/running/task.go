@@ -3,7 +3,6 @@ package running
 import (
 	"context"
 	"errors"
-	"path"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
@@ -11,7 +10,6 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool/addon"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/model"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
 
@@ -37,24 +35,20 @@ func (c *Chat) Send(ctx context.Context, input Input) Result {
 		}
 		c.SwitchBranch(branch)
 	}
-	return c.withAgent(ctx, func(a *agent.Agent) (string, error) {
-		e := c.messageOf(ctx, input)
-		e.Lasting = input.Lasting.At(e.Context, input.Context)
+	var refused *protocol.Request
+	result := c.asAgentTask(ctx, func(a *agent.Agent) (string, error) {
+		e, err := c.messageOf(ctx, a, input)
+		if err != nil {
+			refused = &protocol.Request{Kind: protocol.Message, Text: input.Text, Images: input.Images}
+			return "", err
+		}
 		if err := a.Record(ctx, e); err != nil {
 			return "", err
 		}
 		return c.run(ctx, a)
 	})
-}
-
-func (c *Chat) messageOf(ctx context.Context, input Input) chat.Event {
-	e := chat.Said(model.Message{Role: model.User, Text: input.Text, Images: input.Images})
-	e.Project, e.Context, e.Load = c.Project(ctx), c.contextFor(ctx, input.Context), input.Load
-	e.Undos = c.undosSinceRequest(ctx)
-	if !git.IsName(e.Project) {
-		e.Subfolder = path.Clean(git.Subfolder(c.Root))
-	}
-	return e
+	result.Draft = refused
+	return result
 }
 
 // run works on the person's last message. It tells the add-ons of the task's start and end, however it ends.
@@ -65,7 +59,7 @@ func (c *Chat) run(ctx context.Context, a *agent.Agent) (string, error) {
 	addons := c.Tools.Addons()
 	addons.Tell(ctx, addon.TaskStarted, request.Message.Text)
 	defer addons.TellLast(ctx, addon.TaskFinished, request.Message.Text)
-	return a.Run(ctx)
+	return c.runUntilAccepted(ctx, a)
 }
 
 // Messages lists the person's messages that have started a task.
@@ -87,7 +81,14 @@ func (c *Chat) Continue(ctx context.Context) Result {
 	if len(c.Messages()) == 0 {
 		return Result{Err: protocol.Errorf(protocol.CodeEmptyChat, "there is nothing to continue in this chat")}
 	}
-	return c.withAgent(ctx, func(a *agent.Agent) (string, error) { return c.run(ctx, a) })
+	return c.asAgentTask(ctx, func(a *agent.Agent) (string, error) { return c.run(ctx, a) })
+}
+
+// asAgentTask is withAgent for work that ends in an answer of the model's.
+func (c *Chat) asAgentTask(ctx context.Context, do func(*agent.Agent) (string, error)) Result {
+	result := c.withAgent(ctx, do)
+	result.Plan = result.Err == nil && result.Text != "" && c.planning()
+	return result
 }
 
 // Compact replaces the history, for the model, with a summary.
@@ -142,7 +143,7 @@ func Usage(events []chat.Event) (total model.Usage) {
 
 func (c *Chat) newAgent(ctx context.Context) (*agent.Agent, error) {
 	a := &agent.Agent{
-		CacheKey: c.branch.ID(), Gate: c.Gate, Journal: journal{c}, Watch: c.watch, Emit: c.relay,
+		CacheKey: c.branch.ID(), Gate: c.Gate, Journal: journal{c}, Watch: c.watch, Guide: c.guide, Emit: c.relay,
 		Budget: &agent.Budget{MaxTurns: c.MaxTurns, MaxTokens: c.MaxTokens}, Refresh: c.model.giveTo, Steer: c.steer,
 	}
 	if err := c.model.giveTo(ctx, a); err != nil {
@@ -164,17 +165,19 @@ func (c *Chat) equip(ctx context.Context, a *agent.Agent) error {
 		return err
 	}
 	if c.system == "" || c.systemBypass != bypass {
-		c.system, c.systemBypass = c.systemPrompt(tools), bypass
+		c.writeSystemPrompt(ctx, tools)
+		c.systemBypass = bypass
 	}
 	a.Tools, a.System = tools, c.system
+	if ctx.Err() != nil {
+		// A question about an import may have been cut short.
+		c.system = ""
+	}
 	return nil
 }
 
 func (c *Chat) bypassed() bool { return c.Gate.Policy().Mode == permission.Bypass }
 
 func (c *Chat) delegate(ctx context.Context, prompt, instructions string, tools agent.Toolbox) (string, error) {
-	if c.planning() {
-		prompt += "\n\n" + planNote
-	}
-	return c.agent.Delegate(ctx, prompt, instructions, tools)
+	return c.agent.Delegate(ctx, prompt+c.modeForSubagent(), instructions, tools)
 }

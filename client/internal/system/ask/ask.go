@@ -6,8 +6,13 @@ package ask
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/agent-code/agent-code/shared/protocol"
+	"github.com/agent-code/agent-code/shared/skill"
 )
 
 // Answer is one of a question's choices, or what was typed for a secret.
@@ -46,6 +51,42 @@ func ListChoices(q Question) (text string) {
 		text += string(choice)
 	}
 	return text
+}
+
+// Numbered reports whether an inquiry's choices can be picked by their numbers, as they cannot
+// where one is a number itself.
+func Numbered(choices []Answer) bool {
+	return !slices.ContainsFunc(choices, func(choice Answer) bool { return strings.Trim(string(choice), "0123456789") == "" })
+}
+
+// ListSuggestions words an inquiry's choices, one a line.
+func ListSuggestions(choices []Answer) string {
+	var lines []string
+	for i, choice := range choices {
+		mark := "-"
+		if Numbered(choices) {
+			mark = strconv.Itoa(i+1) + "."
+		}
+		lines = append(lines, mark+" "+string(choice))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Covers words what the answers Chat and Always would allow from then on. It is empty if there is no such rule.
+func Covers(q Question) string {
+	const maxRules, maxLength = 6, 120
+	var shown []string
+	for _, rule := range q.Rules[:min(len(q.Rules), maxRules)] {
+		if rule == "edit(**)" {
+			rule = "all edits in the workspace"
+		}
+		// A rule that is this long spells out what the question shows anyway.
+		shown = append(shown, skill.Shorten(strings.Join(strings.Fields(rule), " "), maxLength))
+	}
+	if more := len(q.Rules) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more like them", more))
+	}
+	return strings.Join(shown, ", ")
 }
 
 // Asker puts questions to the person, one at a time.

@@ -40,10 +40,13 @@ func ReadJSON(path string, into any) error {
 	return nil
 }
 
-// readText takes a file that is empty, or only comments, for an empty object.
-func readText(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fmt.Errorf("%s is not a settings file of at most 1 MiB", path)
+// ReadText returns a settings file's text, without a byte order mark.
+func ReadText(path string) ([]byte, error) { return ReadTextUpTo(path, maxFileSize) }
+
+// ReadTextUpTo is ReadText for a file that may be larger than settings are.
+func ReadTextUpTo(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
+		return nil, fmt.Errorf("%s is not a settings file of at most %d MiB", path, limit>>20)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -51,6 +54,15 @@ func readText(path string) ([]byte, error) {
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
+
+// readText takes a file that is empty, or only comments, for an empty object.
+func readText(path string) ([]byte, error) {
+	data, err := ReadText(path)
+	if err != nil {
+		return nil, err
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return []byte("{}"), nil

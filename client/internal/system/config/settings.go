@@ -35,6 +35,8 @@ type Settings struct {
 	Browser        Browser     `json:"browser"`
 	WebSearch      WebSearch   `json:"web_search"`
 
+	Hooks map[string]json.RawMessage `json:"hooks" help:"commands that run around calls and tasks, by event"`
+
 	MCPServers      map[string]json.RawMessage `json:"mcp_servers" secret:"true" help:"MCP servers, by name"`
 	DisabledServers []string                   `json:"disabled_mcp_servers" help:"MCP servers that are switched off"`
 	SkillSettings   map[string]json.RawMessage `json:"skill_settings" secret:"true" help:"each skill's own settings, by its folder's name"`

@@ -97,6 +97,23 @@ func (g *Guard) Admit(ctx context.Context, u *url.URL, approve func(ctx context.
 	return g.Allow(blocked.HostPort)
 }
 
+// NeedsApproval returns the HOST:PORT that Admit would ask about, where that is known without a
+// look-up, which could itself carry data out. Otherwise it returns "".
+func (g *Guard) NeedsApproval(ctx context.Context, u *url.URL) string {
+	if _, err := netip.ParseAddr(u.Hostname()); err != nil && !isLocalhost(u.Hostname()) {
+		return ""
+	}
+	_, err := g.route(ctx, u)
+	if blocked, ok := errors.AsType[*BlockedError](err); ok {
+		return blocked.HostPort
+	}
+	return ""
+}
+
+func isLocalhost(host string) bool {
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}
+
 // way leads to a host: through a proxy, or else straight to one of its addresses.
 type way struct {
 	upstream  *url.URL
@@ -164,7 +181,7 @@ func (g *Guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}, nil
 	}
-	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+	if isLocalhost(host) {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
 	addresses, err := g.Lookup(ctx, host)

@@ -10,7 +10,7 @@ import (
 
 // leftOut reports whether a command leads to another chat or clears the screen. An editor does both its own way.
 func leftOut(name string) bool {
-	return slices.Contains([]string{"clear", "reset", "fork", "resume"}, name)
+	return slices.Contains([]string{"clear", "reset", "new", "fork", "resume"}, name)
 }
 
 func commandsUpdate(commands []protocol.Command) sdk.SessionUpdate {

@@ -135,6 +135,9 @@ func (s *session) finish(result protocol.Result) {
 	if !result.Unstarted {
 		s.running = ""
 		s.thread.finish(result)
+		if result.Plan {
+			s.thread.say("Send `/approve` to have this plan carried out.")
+		}
 		// The editor shows a prompt's error itself, and knows what it has cancelled.
 		told := len(ended) > 0 && (failed || ended[0].cancelled)
 		if !told {

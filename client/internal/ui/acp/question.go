@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/ui/remedy"
 	"github.com/agent-code/agent-code/shared/protocol"
 )
@@ -36,7 +37,7 @@ func (s *session) ask(asked protocol.Question) {
 		q.standIn = about.ToolCallId
 	}
 	s.flush()
-	params := sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: about, Options: optionsOf(asked.Choices)}
+	params := sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: about, Options: optionsOf(asked)}
 	q.withdraw = s.agent.editor.ask(sdk.ClientMethodSessionRequestPermission, params, func(reply message) {
 		s.do(request{}, func() { s.answer(q, reply) })
 	})
@@ -44,7 +45,14 @@ func (s *session) ask(asked protocol.Question) {
 
 // optionsOf puts the narrowest yes and the plain no first among their kinds, since a client that
 // answers by itself takes the first of a kind.
-func optionsOf(choices []protocol.Choice) (options []sdk.PermissionOption) {
+func optionsOf(q protocol.Question) (options []sdk.PermissionOption) {
+	if q.Kind == protocol.Inquiry {
+		return suggestionsOf(q)
+	}
+	choices, covers := q.Choices, ""
+	if len(q.Rules) > 0 {
+		covers = ": " + ask.Covers(q)
+	}
 	offer := func(choice protocol.Choice, kind sdk.PermissionOptionKind, name string) {
 		if slices.Contains(choices, choice) {
 			id := sdk.PermissionOptionId(choice)
@@ -56,12 +64,25 @@ func optionsOf(choices []protocol.Choice) (options []sdk.PermissionOption) {
 		always += " in this project"
 	}
 	offer(protocol.Yes, sdk.PermissionOptionKindAllowOnce, "Allow once")
-	offer(protocol.ForChat, sdk.PermissionOptionKindAllowAlways, "Allow for this chat")
-	offer(protocol.Always, sdk.PermissionOptionKindAllowAlways, always)
+	offer(protocol.ForChat, sdk.PermissionOptionKindAllowAlways, "Allow for this chat"+covers)
+	offer(protocol.Always, sdk.PermissionOptionKindAllowAlways, always+covers)
 	offer(protocol.No, sdk.PermissionOptionKindRejectOnce, "Reject")
 	offer(protocol.Skip, sdk.PermissionOptionKindRejectOnce, "Skip that, do the rest")
 	offer(protocol.Send, sdk.PermissionOptionKindRejectOnce, "Send it to the agent")
 	return options
+}
+
+// inMessage is the option of someone who would answer the model's question in their own words, which
+// the protocol cannot carry. No choice has a line break.
+const inMessage = "in a\nmessage"
+
+func suggestionsOf(q protocol.Question) (options []sdk.PermissionOption) {
+	for _, choice := range q.Choices {
+		id := sdk.PermissionOptionId(choice)
+		options = append(options, sdk.PermissionOption{OptionId: id, Kind: sdk.PermissionOptionKindAllowOnce, Name: string(choice)})
+	}
+	own := sdk.PermissionOption{OptionId: inMessage, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Answer in a message"}
+	return append(options, own)
 }
 
 // answer passes the editor's reply on, unless the question has been withdrawn meanwhile.
@@ -81,6 +102,9 @@ func (s *session) answer(q *question, reply message) {
 	if outcome.Selected != nil {
 		choice := protocol.Choice(outcome.Selected.OptionId)
 		q.refused = choice == protocol.No
+		if choice == inMessage && q.Kind == protocol.Inquiry {
+			choice = "I will answer in my next message. End your turn with the question."
+		}
 		err := s.link.Answer(s.ctx, s.status.Chat, protocol.Answer{Question: q.ID, Choice: choice})
 		if err == nil || protocol.CodeOf(err) == protocol.CodeNoQuestion || daemonGone(err) {
 			return

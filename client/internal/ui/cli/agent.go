@@ -87,6 +87,7 @@ func (f *chatFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.mode, "permission-mode", "", "plan, ask, accept-edits, auto or bypass")
 	flags.StringArrayVar(&f.Allow, "allow", nil, "allow what this `rule` matches, such as 'shell(go test *)'")
 	flags.StringArrayVar(&f.Deny, "deny", nil, "refuse what this `rule` matches, in every mode")
+	flags.StringArrayVar(&f.Folders, "add-dir", nil, "work in this `folder` too, as in the workspace")
 	flags.IntVar(&f.MaxTurns, "max-turns", 0, "stop a task after this many answers of the model")
 	flags.IntVar(&f.MaxTokens, "max-tokens-total", 0, "stop a task after this many tokens")
 	flags.StringVar(&f.SSH, "ssh", "", "give the agent a shell on this `target`, such as user@host")
@@ -106,6 +107,10 @@ func (c *cli) opening(f chatFlags) protocol.Opening {
 	o.Dir, o.Env, o.TrustProject = workspace.Resolve(c.options.Dir, "."), c.options.Env.List(), c.options.TrustProject
 	if c.options.Workspace != "" {
 		o.Workspace = workspace.Resolve(o.Dir, c.options.Workspace)
+	}
+	o.Folders = nil
+	for _, folder := range f.Folders {
+		o.Folders = append(o.Folders, workspace.Resolve(o.Dir, folder))
 	}
 	return protocol.Opening{Chat: f.resume, Continue: f.latest, Join: f.join, Worktree: f.worktree, Options: o}
 }

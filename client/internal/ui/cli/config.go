@@ -37,7 +37,8 @@ func (c *cli) configCommand() *cobra.Command {
 			return c.report(object{"path": path, "data": paths.Data}, func() { c.Printf("%s", path) })
 		}},
 		c.command("models", "List the models of the chosen endpoint", cobra.NoArgs, c.listModels),
-		c.command("trust", "Let this folder's own settings and Python skills take effect", cobra.NoArgs, func(ctx context.Context, a *app.App, _ []string) error {
+		c.command("adopt", "Show Claude Code's and Codex's allow rules, hooks and MCP servers, and copy them", cobra.NoArgs, c.adoptSetup),
+		c.command("trust", "Let this folder's own settings, hooks and Python skills take effect", cobra.NoArgs, func(ctx context.Context, a *app.App, _ []string) error {
 			if err := a.Project().Trust(ctx, a.Asker); err != nil {
 				return err
 			}

@@ -43,6 +43,7 @@ func (p *streamPrinter) show(e protocol.Event) {
 	case protocol.Asked:
 		q := e.Question
 		line = object{"type": "permission_request", "id": q.ID, "text": q.Text, "detail": q.Detail, "choices": q.Choices, "secret": q.Kind == protocol.Secret}
+		line["kind"], line["rules"] = q.Kind, append([]string{}, q.Rules...)
 		if q.Call != nil {
 			line["call_id"] = q.Call.ID
 		}

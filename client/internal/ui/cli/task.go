@@ -181,7 +181,7 @@ func (c *cli) taskListCommand() *cobra.Command {
 func (c *cli) taskAnswerCommand() *cobra.Command {
 	var reason, question string
 	short := "Answer the question that a task is waiting on"
-	command := c.withTask("answer CHAT yes|no|chat|always", short, cobra.RangeArgs(1, 2), func(ctx context.Context, t task, args []string) error {
+	command := c.withTask("answer CHAT yes|no|chat|always|TEXT", short, cobra.RangeArgs(1, 2), func(ctx context.Context, t task, args []string) error {
 		if t.State != protocol.Waiting {
 			return protocol.Errorf(protocol.CodeNoQuestion, "the chat %s has no question open: it is %s", t.Chat, t.State)
 		}
@@ -210,7 +210,7 @@ func (c *cli) taskAnswerCommand() *cobra.Command {
 			}
 		})
 	})
-	command.Long = short + ". Without an answer, it shows the question and asks here."
+	command.Long = short + ". TEXT answers a question of the model's own. Without an answer, it shows the question and asks here."
 	command.Flags().StringVar(&reason, "reason", "", "with no, the `text` that tells the agent what to do instead")
 	command.Flags().StringVar(&question, "question", "", "answer only if the open question has this `id`")
 	return command
@@ -227,6 +227,11 @@ func (c *cli) answerFrom(ctx context.Context, q protocol.Question, args []string
 		typed, err := c.Secret(ctx, q.Text)
 		answer.Choice = protocol.Choice(typed)
 		return answer, err
+	case q.Kind == protocol.Inquiry && len(args) > 0:
+		answer.Choice = protocol.Choice(args[0])
+		return answer, nil
+	case q.Kind == protocol.Inquiry && !c.Attended():
+		return answer, usagef("give the answer, in quotes, to: %s", q.Text)
 	case len(args) == 0 && !c.Attended():
 		return answer, usagef("give the answer, %s, to: %s", ask.ListChoices(q), q.Text)
 	case len(args) == 0:

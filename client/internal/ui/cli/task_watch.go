@@ -13,6 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/host/running"
+	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
 	"github.com/agent-code/agent-code/client/internal/ui/transcript"
@@ -52,7 +53,16 @@ func (c *cli) tellWaiting(chat string, q protocol.Question) {
 		c.Notef("The task is waiting for a secret: %s\nGive it with `agent-code task answer %s`.", q.Text, chat)
 		return
 	}
-	c.Notef("The task is waiting: %s\nAnswer with `agent-code task answer %s yes` or `no`.", strings.TrimSpace(q.Text+"\n"+q.Detail), chat)
+	text := strings.TrimSpace(q.Text + "\n" + q.Detail)
+	if q.Kind == protocol.Inquiry {
+		text = strings.TrimSpace(text + "\n" + ask.ListSuggestions(q.Choices))
+		c.Notef("The task is waiting. %s\nAnswer with `agent-code task answer %s TEXT`.", text, chat)
+		return
+	}
+	c.Notef("The task is waiting: %s\nAnswer with `agent-code task answer %s yes` or `no`.", text, chat)
+	if covers := ask.Covers(q); covers != "" {
+		c.Notef("The answers `chat` and `always` allow from then on: %s", covers)
+	}
 }
 
 // waitForTask prints what -p would have.

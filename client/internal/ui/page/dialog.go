@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -24,6 +25,12 @@ type Dialog struct {
 	Filter, Free bool
 	// Current is the value that is chosen at first.
 	Current string
+	// Suggestions are likely values of its one field, each of which is also taken as a choice.
+	Suggestions []ask.Answer
+	// Note stands above the choices, and says what they mean.
+	Note string
+	// Offer marks an Approval that nothing waits for. Closing it stops nothing, and no one key answers it.
+	Offer bool
 	// Approval marks a task's question, which may come while the person is typing something else.
 	Approval bool
 }
@@ -46,8 +53,15 @@ type Reply struct {
 // DialogOf is how a question from below the front ends looks.
 func DialogOf(q ask.Question) Dialog {
 	d := Dialog{Title: q.Text, Detail: q.Detail}
-	if q.Kind == protocol.Secret {
+	switch q.Kind {
+	case protocol.Secret:
 		d.Fields = []Field{{Secret: true}}
+	case protocol.Inquiry:
+		d.Fields, d.Suggestions = []Field{{Hint: "your answer"}}, append([]ask.Answer{}, q.Choices...)
+		return d
+	}
+	if covers := ask.Covers(q); covers != "" {
+		d.Note = "For this chat or always, you allow: " + covers
 	}
 	labels := map[ask.Answer]string{
 		ask.Yes: "Yes", ask.No: "No", ask.Chat: "Yes, for this chat", ask.Always: "Always in this project",
@@ -71,6 +85,17 @@ func DialogOf(q ask.Question) Dialog {
 	return d
 }
 
+// PlanDialog follows a plan. Each choice but No is the argument of the command "approve".
+func PlanDialog(after protocol.Mode) Dialog {
+	d := Dialog{Title: "Go ahead with this plan?", Note: "To change it, write a message.", Approval: true, Offer: true}
+	d.Choices = []Choice{{Value: string(after), Label: "Approve and go", Key: "y"}}
+	if after == protocol.ModeAsk {
+		d.Choices = append(d.Choices, Choice{Value: string(protocol.ModeAcceptEdits), Label: "Approve, and accept its edits", Key: "a"})
+	}
+	d.Choices = append(d.Choices, Choice{Value: string(ask.No), Label: "Not yet", Key: "n"})
+	return d
+}
+
 // Instead is the choice of a no that goes on to InsteadDialog.
 const Instead = "instead"
 
@@ -86,6 +111,8 @@ func (d Dialog) Accepts(reply Reply) bool {
 		return false
 	case slices.ContainsFunc(d.Choices, func(c Choice) bool { return c.Value == reply.Choice }):
 		return true
+	case d.Suggestions != nil:
+		return slices.Contains(d.Suggestions, ask.Answer(reply.Choice)) || reply.Choice == "" && strings.TrimSpace(reply.Values[0]) != ""
 	case d.Free:
 		return reply.Choice != ""
 	}
@@ -93,7 +120,7 @@ func (d Dialog) Accepts(reply Reply) bool {
 }
 
 // Answer is what a reply to DialogOf means.
-func (r Reply) Answer() ask.Answer { return ask.Answer(r.Choice + strings.Join(r.Values, "")) }
+func (r Reply) Answer() ask.Answer { return ask.Answer(cmp.Or(r.Choice, strings.Join(r.Values, ""))) }
 
 // form returns a value for each field, without the spaces around any that is no secret.
 func (e *Env) form(ctx context.Context, title, detail string, fields ...Field) ([]string, error) {

@@ -30,6 +30,9 @@ func Welcome() *Action {
 			}
 			return err
 		})
+		if err == nil || Cancelled(err) {
+			err = offerAdoption(ctx, env)
+		}
 		if err != nil && !Cancelled(err) || !env.Settings.NeedsModel() {
 			return done, err
 		}

@@ -85,8 +85,10 @@ var allowed = map[string][]string{
 	"app/manage/verify.go":     {"--frozen"},
 	"app/setup/skill_adopt.go": {"--from"},
 	// These are for a script, which cannot be asked.
-	"host/command/relayed.go":  {"--ssh"},
-	"agent/permission/gate.go": {"--permission-mode"},
+	"host/command/relayed.go": {"--ssh", "--add-dir"},
+	// This belongs to a slash command.
+	"host/command/instructions.go": {"--me"},
+	"agent/permission/gate.go":     {"--permission-mode"},
 	// These are parts of a whole command.
 	"app/setup/secrets.go":      {"--stdin"},
 	"app/undo/report.go":        {"--restore"},

@@ -33,6 +33,8 @@ func (t *Terminal) Ask(ctx context.Context, q ask.Question) (ask.Answer, error) 
 	case q.Kind == protocol.Secret:
 		typed, err := t.Secret(ctx, q.Text)
 		return ask.Answer(typed), err
+	case q.Kind == protocol.Inquiry:
+		return t.inquire(ctx, q)
 	}
 	// An approval comes unannounced, in mid-task. What was typed before it is no answer to it.
 	if slices.Contains(q.Choices, ask.Always) {
@@ -40,6 +42,9 @@ func (t *Terminal) Ask(ctx context.Context, q ask.Question) (ask.Answer, error) 
 	}
 	if q.Detail != "" {
 		t.Notef("%s", q.Detail)
+	}
+	if covers := ask.Covers(q); covers != "" {
+		t.Notef("For this chat or always, you would allow: %s", covers)
 	}
 	labels := map[ask.Answer]string{
 		ask.Yes: "[y]es", ask.No: "[N]o", ask.Chat: "for this [c]hat", ask.Always: "[a]lways",
@@ -73,6 +78,22 @@ func (t *Terminal) Ask(ctx context.Context, q ask.Question) (ask.Answer, error) 
 			}
 		}
 	}
+}
+
+// inquire takes an empty line for no answer.
+func (t *Terminal) inquire(ctx context.Context, q ask.Question) (ask.Answer, error) {
+	discardTyped(t.In)
+	for _, part := range []string{q.Text, q.Detail, ask.ListSuggestions(q.Choices)} {
+		if part != "" {
+			t.Notef("%s", part)
+		}
+	}
+	t.write(t.Err, "Your answer: ")
+	typed, err := t.Line(ctx)
+	if err != nil || strings.TrimSpace(typed) == "" {
+		return ask.NoOne{}.Ask(ctx, q)
+	}
+	return ask.Answer(typed), nil
 }
 
 // Text is the standard input, decoded.

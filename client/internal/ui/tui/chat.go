@@ -10,8 +10,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/agent-code/agent-code/client/internal/system/ask"
-	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
 	"github.com/agent-code/agent-code/client/internal/ui/transcript"
 	"github.com/agent-code/agent-code/client/internal/ui/tui/paint"
@@ -90,8 +88,7 @@ func (m *chatModel) answer(key tea.KeyMsg, approval *dialogModel) bool {
 		approval.waiting, approval.chosen = true, 0
 		m.composer.insert(held)
 		return false
-	case letter && slices.Contains([]ask.Answer{ask.Chat, ask.Always, page.Instead}, ask.Answer(approval.Choices[choice].Value)):
-		// Many a message starts with "a", "c" or "e", so these take Enter too.
+	case letter && approval.takesEnter(choice):
 		approval.chosen, approval.held = choice, key.String()
 		return true
 	}

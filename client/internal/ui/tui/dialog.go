@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/ui/markup"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/tui/paint"
@@ -67,6 +68,12 @@ func (m *dialogModel) choiceFor(key string) int {
 	return slices.IndexFunc(m.Choices, func(c page.Choice) bool { return c.Key == key })
 }
 
+// takesEnter reports whether a choice's letter alone is no answer: many a message starts with "a", "c"
+// or "e", and one that follows an offer with "y" or "n" too.
+func (m *dialogModel) takesEnter(choice int) bool {
+	return m.Offer || slices.Contains([]ask.Answer{ask.Chat, ask.Always, page.Instead}, ask.Answer(m.Choices[choice].Value))
+}
+
 // interrupts reports whether a key belongs to a message that was being typed when the question
 // came, such as whether to trust the folder, or is one Enter too many for the form before it.
 // No key answers until the typing has paused.
@@ -95,6 +102,8 @@ func (m *dialogModel) key(key tea.KeyMsg) bool {
 		m.chosen = max(0, min(count-1, m.chosen+map[string]int{"pgup": -10, "pgdown": 10}[name]))
 	case (name == "up" || name == "down") && m.hidden > 0 && m.fields == nil:
 		m.top += map[string]int{"up": -1, "down": 1}[name]
+	case (name == "up" || name == "down") && len(m.Suggestions) > 0:
+		m.suggest(name == "down")
 	case name == "up" || name == "shift+tab" || name == "left" && m.fields == nil:
 		m.chosen = (m.chosen + count - 1) % count
 	case name == "down" || name == "tab" || name == "right" && m.fields == nil, name == "enter" && m.chosen < len(m.Fields)-1:
@@ -120,6 +129,18 @@ func (m *dialogModel) key(key tea.KeyMsg) bool {
 	return true
 }
 
+// suggest puts the next suggestion into the field, or the one before.
+func (m *dialogModel) suggest(next bool) {
+	at := slices.Index(m.Suggestions, ask.Answer(m.fields[0].Value()))
+	if next {
+		at++
+	} else {
+		at = max(at, 0) + len(m.Suggestions) - 1
+	}
+	m.fields[0].SetValue(string(m.Suggestions[at%len(m.Suggestions)]))
+	m.fields[0].CursorEnd()
+}
+
 func (m *dialogModel) reply(listed []page.Choice) {
 	var reply page.Reply
 	if len(listed) > 0 {
@@ -128,7 +149,7 @@ func (m *dialogModel) reply(listed []page.Choice) {
 	for i := range m.Fields {
 		reply.Values = append(reply.Values, m.fields[i].Value())
 	}
-	m.closed = true
+	m.closed = m.Accepts(reply)
 	m.view.Answer(m.ID, reply)
 }
 
@@ -168,6 +189,10 @@ func (m *dialogModel) inputs(room int) []string {
 	if m.Filter {
 		return slices.Concat(lines, []string{m.field(paint.Accent.Of(" > "), &m.fields[0])}, m.list(max(1, min(room-1, len(m.Choices)+1, 18))))
 	}
+	margin := paint.Plain.Of(" ")
+	if note := m.Note + ask.ListSuggestions(m.Suggestions); note != "" {
+		lines = append(lines, m.render(paint.Indent(paint.Wrap(m.width-2, paint.Plain.Of(note)), margin, margin)...)...)
+	}
 	labels := 0
 	for _, field := range m.Fields {
 		labels = max(labels, len(field.Label))
@@ -186,7 +211,7 @@ func (m *dialogModel) inputs(room int) []string {
 		buttons = append(buttons, (style | paint.Accent | paint.Bold).Of(" "+choice.Key), style.Of(" "+choice.Label+" "), paint.Plain.Of(" "))
 	}
 	if buttons != nil {
-		lines = append(lines, m.render(paint.Indent(paint.Fold(m.width-1, buttons...), paint.Plain.Of(" "), paint.Plain.Of(" "))...)...)
+		lines = append(lines, m.render(paint.Indent(paint.Fold(m.width-1, buttons...), margin, margin)...)...)
 	}
 	return lines
 }
@@ -215,6 +240,10 @@ func (m *dialogModel) list(room int) []string {
 
 func (m *dialogModel) keys() []paint.Line {
 	switch {
+	case m.Offer:
+		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "close")
+	case len(m.Suggestions) > 0:
+		return m.hints(1, "↑↓", "choose", "Enter", "answer", "Esc", "stop the task")
 	case m.Approval && m.fields == nil:
 		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "stop the task", "Shift+Tab", "mode")
 	case m.Approval:

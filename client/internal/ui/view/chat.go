@@ -97,6 +97,7 @@ func (v *View) applyOne(e protocol.Event) {
 		v.dequeue(e.Request.ID)
 	case protocol.Started:
 		v.dequeue(e.Request.ID)
+		v.withdraw(v.question)
 		s.Running = time.Now()
 	case protocol.Stored:
 		v.noteEntry(*e.Entry)
@@ -215,6 +216,9 @@ func (v *View) finish(result protocol.Result) {
 		s.Alert.send("The task has ended")
 	}
 	s.Running, s.Activity, s.Wait = time.Time{}, progress.Update{}, nil
+	if result.Plan && len(s.Queued) == 0 {
+		v.offerPlan()
+	}
 	if own && result.Chat != s.Status.Chat {
 		s.Toast.send(result.Text)
 		v.openChat(result.Chat)
@@ -286,6 +290,19 @@ func (v *View) showQuestion(question protocol.Question) {
 			v.askInstead(question)
 		default:
 			v.answer(protocol.Answer{Question: question.ID, Choice: reply.Answer()})
+		}
+	})
+}
+
+// offerPlan stays until it is answered or closed, or other work starts in the chat.
+func (v *View) offerPlan() {
+	after := v.state.Status.Mode
+	if after == protocol.ModePlan {
+		after = v.state.Status.AfterPlan
+	}
+	v.question = v.pose(page.PlanDialog(after), func(reply page.Reply, err error) {
+		if err == nil && reply.Answer() != protocol.No {
+			v.submit(protocol.Request{Kind: protocol.SlashCommand, Name: "approve", Text: reply.Choice})
 		}
 	})
 }

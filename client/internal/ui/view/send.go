@@ -71,7 +71,7 @@ func (v *View) ownCommand(name, args string) bool {
 		v.Stop()
 	case name == "clear":
 		v.Clear()
-	case name == "reset":
+	case name == "reset", name == "new":
 		v.NewChat()
 		v.Say("Started a new chat.")
 	case name == "exit", name == "quit":

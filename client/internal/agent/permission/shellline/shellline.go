@@ -24,6 +24,9 @@ type Command struct {
 	// Text is the unquoted words joined by spaces, leading assignments included and
 	// redirections left out. What is only known at run time is spelled as in the line.
 	Text string
+	// Stem is the start of Text that says what kind of action it is, such as "go test". It is empty
+	// where other arguments would make it another action, as for rm.
+	Stem string
 	// ReadOnly says that the program is known, and that no flag or assignment, written out or
 	// the result of an expansion, could make it write or execute.
 	ReadOnly bool

@@ -2,7 +2,6 @@ package shellline
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (a *analysis) run(c Command, k call, at folders) outcome {
 
 	// A program given by its path may be anything, but its name still says what to fear.
 	program, args := k.words[0], k.words[1:]
-	name := strings.TrimSuffix(strings.ToLower(path.Base(program.text)), ".exe")
+	name := baseName(program)
 	if name == "sed" {
 		a.spend(50_000) // Its script is checked with a large regular expression.
 	}
@@ -49,6 +48,7 @@ func (a *analysis) run(c Command, k call, at folders) outcome {
 	if c.Destructive == "" {
 		c.Destructive = destructive(name, args, at)
 	}
+	c.Stem = stemOf(k.assignments, k.words, u)
 	a.recordUsage(&c, u, args, at)
 	a.add(c)
 

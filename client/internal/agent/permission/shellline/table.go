@@ -8,7 +8,9 @@ import (
 // usage is what a program does with its arguments.
 type usage struct {
 	readOnly, dynamic bool
-	paths, searches   []word
+	// unlisted says that the table does not know the program.
+	unlisted        bool
+	paths, searches []word
 	// When a program is not read-only, any word that looks like a path is taken for one, unless
 	// it is in notPaths or the paths are complete.
 	notPaths []word
@@ -110,7 +112,7 @@ func usageOf(name string, args []word, input *word) usage {
 	if u, ok := wrapper(name, args, input); ok {
 		return u
 	}
-	return usage{readOnly: asksVersion(name, args)}
+	return usage{readOnly: asksVersion(name, args), unlisted: true}
 }
 
 // reader is a program that can only read its operands, whatever its flags.

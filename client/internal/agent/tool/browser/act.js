@@ -67,12 +67,18 @@ function announce(node) {
   for (const type of ["input", "change"]) node.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
 
-// fill sets a field that takes no typing, and returns true. In any other it selects the content.
-function fill(ref, text) {
+// textField returns an element that takes text, and whether it is a form's field.
+function textField(ref) {
   const node = element(ref);
   const isField = is(node, "textarea, input") && !["button", "checkbox", "radio", "file"].includes(roleOf(node));
   if (!isField && !node.isContentEditable) throw `e${ref} is not a text field; use click or select`;
   if (node.readOnly) throw `e${ref} is read-only`;
+  return { node, isField };
+}
+
+// fill sets a field that takes no typing, and returns true. In any other it selects the content.
+function fill(ref, text) {
+  const { node, isField } = textField(ref);
   focus(ref);
   if (!isField) return getSelection().selectAllChildren(node), false;
   if (!["date", "time", "datetime-local", "month", "week", "color", "range"].includes(node.type)) return node.select(), false;
@@ -116,4 +122,13 @@ async function scroll(ref, way) {
   await drawn();
   const from = Math.round(pane.scrollTop);
   return `in view: pixels ${from} to ${from + pane.clientHeight} of ${pane.scrollHeight}`;
+}
+
+// foresee says what an action would meet: the element, or without a ref the one that has the keyboard.
+function foresee(ref, action) {
+  const node = ref ? usable(ref) : document.activeElement;
+  if (action === "type") textField(ref);
+  const isControl = node && node !== document.body;
+  const role = isControl ? roleOf(node) : "";
+  return { address: location.href, role: isControl ? role || "element" : "", name: isControl ? nameOf(node, role) : "" };
 }

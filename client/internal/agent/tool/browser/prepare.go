@@ -26,7 +26,7 @@ type args struct {
 // step is one action's work on the current tab.
 type step func(page, args) (tool.Result, error)
 
-func (b *Browser) prepare(_ context.Context, a args) (tool.Action, error) {
+func (b *Browser) prepare(ctx context.Context, a args) (tool.Action, error) {
 	looks := map[string]step{
 		"snapshot": page.snapshot, "text": page.text, "screenshot": page.screenshot, "console": page.console,
 		"tabs": page.tabs, "scroll": page.scroll, "wait": page.wait,
@@ -37,7 +37,7 @@ func (b *Browser) prepare(_ context.Context, a args) (tool.Action, error) {
 	}
 	switch {
 	case a.Action == "open":
-		return b.prepareOpen(a)
+		return b.prepareOpen(ctx, a)
 	case acts[a.Action] != nil:
 		return b.prepareAct(a, acts[a.Action])
 	case looks[a.Action] != nil:
@@ -49,25 +49,27 @@ func (b *Browser) prepare(_ context.Context, a args) (tool.Action, error) {
 	return tool.Action{}, fmt.Errorf("there is no action %q; use one of those in the tool's schema, such as open, snapshot or click", a.Action)
 }
 
-func (b *Browser) prepareOpen(a args) (tool.Action, error) {
+func (b *Browser) prepareOpen(ctx context.Context, a args) (tool.Action, error) {
 	target, err := web.ParseTarget(b.options.Root, a.URL)
 	if err != nil {
 		return tool.Action{}, err
 	}
+	needs, admit := target.Visit(ctx, b.options.Guard, b.options.Approve)
 	run := func(ctx context.Context) (tool.Result, error) {
-		if target.Need.Access == tool.Web {
-			if err := b.options.Guard.Admit(ctx, target.URL, b.options.Approve); err != nil {
-				return tool.Result{}, err
-			}
+		if err := admit(ctx); err != nil {
+			return tool.Result{}, err
 		}
 		return b.run(ctx, a, func(p page, _ args) (tool.Result, error) { return p.open(target) })
 	}
-	needs := []tool.Need{target.Need}
+	check := func(context.Context) error {
+		_, err := Find(b.options.Env, b.options.Path)
+		return err
+	}
 	if target.Need.Access == tool.Read {
 		// A file's scripts can make requests to anywhere.
 		needs = append(needs, tool.Need{Access: tool.Web, Target: "file"})
 	}
-	return tool.Action{Title: "open " + target.URL.Redacted(), Needs: needs, Run: run}, nil
+	return tool.Action{Title: "open " + target.URL.Redacted(), Needs: needs, Check: check, Run: run}, nil
 }
 
 func (b *Browser) prepareAct(a args, do step) (tool.Action, error) {
@@ -94,9 +96,12 @@ func (b *Browser) prepareAct(a args, do step) (tool.Action, error) {
 	if site.Target != "" {
 		action.Title, action.Needs = action.Title+" on "+site.Target, []tool.Need{site}
 	}
-	if a.Action == "type" {
-		action.Preview = func() string { return a.Text }
+	intent := action.Title
+	action.Check = func(ctx context.Context) (err error) {
+		intent, err = b.foresee(ctx, a)
+		return err
 	}
+	action.Preview = func() string { return intent }
 	return action, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
@@ -50,6 +51,15 @@ func (t *toolset) change(paths []string, plan func(*draft) (string, error)) tool
 		names = append(names, t.display(abs))
 	}
 	action.Title = strings.Join(names, ", ")
+	action.Check = func(context.Context) error {
+		if slices.ContainsFunc(paths, t.isUnknown) {
+			return nil
+		}
+		d := &draft{tools: t}
+		defer d.close()
+		_, err := d.fill(plan)
+		return err
+	}
 	action.Preview = func() string {
 		d := &draft{tools: t}
 		defer d.close()

@@ -68,3 +68,9 @@ func (t *toolset) display(abs string) string {
 	}
 	return abs
 }
+
+// isUnknown reports whether the model has no leave yet to learn even whether a file is there.
+func (t *toolset) isUnknown(abs string) bool {
+	_, inside := workspace.Within(t.Root, abs)
+	return !inside && !t.seen.has(abs)
+}

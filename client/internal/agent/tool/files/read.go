@@ -47,8 +47,20 @@ func (t *toolset) read(_ context.Context, args readArgs) (tool.Action, error) {
 	return tool.Action{
 		Title: t.display(abs),
 		Needs: []tool.Need{{Access: tool.Read, Target: abs}},
+		Check: func(context.Context) error { return t.checkExists(abs) },
 		Run:   func(ctx context.Context) (tool.Result, error) { return t.show(ctx, abs, args) },
 	}, nil
+}
+
+func (t *toolset) checkExists(abs string) error {
+	if t.isUnknown(abs) {
+		return nil
+	}
+	p, _, err := t.existing(abs)
+	if err == nil {
+		p.root.Close()
+	}
+	return err
 }
 
 func (t *toolset) show(ctx context.Context, abs string, args readArgs) (tool.Result, error) {

@@ -122,18 +122,26 @@ func (s *Shell) prepare(args shellArgs, at place) (tool.Action, error) {
 		Needs: []tool.Need{{Access: at.access, Target: args.Command}},
 		Run:   func(ctx context.Context) (tool.Result, error) { return s.run(ctx, args, at) },
 	}
+	action.Check = func(context.Context) error { return s.checkRoom(args) }
 	if action.Title != args.Command {
 		action.Preview = func() string { return args.Command }
 	}
 	return action, nil
 }
 
+func (s *Shell) checkRoom(args shellArgs) error {
+	if args.Background && s.runningJobs() >= maxJobs {
+		return fmt.Errorf("%d jobs are running already; kill one with the jobs tool first", maxJobs)
+	}
+	return nil
+}
+
 func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
-	if args.Background && s.runningJobs() >= maxJobs {
-		return tool.Result{}, fmt.Errorf("%d jobs are running already; kill one with the jobs tool first", maxJobs)
+	if err := s.checkRoom(args); err != nil {
+		return tool.Result{}, err
 	}
 	c, err := s.start(ctx, args.Command, at)
 	if err != nil {

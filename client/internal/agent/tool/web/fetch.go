@@ -44,16 +44,19 @@ type download struct {
 	cut string
 }
 
-func (f *fetcher) prepare(_ context.Context, args fetchArgs) (tool.Action, error) {
+func (f *fetcher) prepare(ctx context.Context, args fetchArgs) (tool.Action, error) {
 	target, err := ParseTarget(f.options.Root, args.URL)
 	if err != nil {
 		return tool.Action{}, err
 	}
-	return tool.Action{
-		Title: target.URL.Redacted(),
-		Needs: []tool.Need{target.Need},
-		Run:   func(ctx context.Context) (tool.Result, error) { return f.run(ctx, target, args.Offset) },
-	}, nil
+	needs, admit := target.Visit(ctx, f.options.Guard, f.options.Approve)
+	run := func(ctx context.Context) (tool.Result, error) {
+		if err := admit(ctx); err != nil {
+			return tool.Result{}, fmt.Errorf("fetch %s: %w", target.URL.Redacted(), err)
+		}
+		return f.run(ctx, target, args.Offset)
+	}
+	return tool.Action{Title: target.URL.Redacted(), Needs: needs, Run: run}, nil
 }
 
 func (f *fetcher) run(ctx context.Context, target Target, offset int) (tool.Result, error) {
@@ -77,9 +80,6 @@ func (f *fetcher) run(ctx context.Context, target Target, offset int) (tool.Resu
 func (f *fetcher) download(ctx context.Context, target Target) (download, error) {
 	if target.Need.Access == tool.Read {
 		return readFile(f.options.Root, target)
-	}
-	if err := f.options.Guard.Admit(ctx, target.URL, f.options.Approve); err != nil {
-		return download{}, err
 	}
 	header := http.Header{"Accept": {"text/markdown, text/html;q=0.9, */*;q=0.8"}}
 	return f.options.get(ctx, f.options.Guard, target.URL, header, nil)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -74,4 +75,23 @@ func fileTarget(root string, u *url.URL) (Target, error) {
 
 func fileURL(path string) *url.URL {
 	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+}
+
+// Approve asks about a private HOST:PORT.
+type Approve = func(ctx context.Context, hostport string) error
+
+// Visit returns what opening the target needs, and what must be called once that is granted. A
+// private address is among the needs if that can be told beforehand, so that one question covers
+// all. About any other, admit calls approve.
+func (t Target) Visit(ctx context.Context, guard *egress.Guard, approve Approve) (needs []tool.Need, admit func(context.Context) error) {
+	needs = []tool.Need{t.Need}
+	if t.Need.Access != tool.Web {
+		return needs, func(context.Context) error { return nil }
+	}
+	// Without approve, no private address is opened.
+	if private := guard.NeedsApproval(ctx, t.URL); private != "" && approve != nil {
+		needs = append(needs, tool.Need{Access: tool.PrivateHost, Target: private})
+		return needs, func(context.Context) error { return guard.Allow(private) }
+	}
+	return needs, func(ctx context.Context) error { return guard.Admit(ctx, t.URL, approve) }
 }

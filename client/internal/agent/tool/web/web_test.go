@@ -85,13 +85,17 @@ func TestPrepareDeclaresTheHost(t *testing.T) {
 	for raw, want := range map[string]string{
 		"https://Docs.Example./a?b c": "docs.example https://docs.example/a?b%20c",
 		" docs.example/a ":            "docs.example https://docs.example/a",
-		"localhost:3000":              "localhost http://localhost:3000",
-		"HTTP://[::1]/":               "::1 http://[::1]/",
+		"localhost:3000":              "localhost http://localhost:3000 localhost:3000",
+		"HTTP://[::1]/":               "::1 http://[::1]/ [::1]:80",
 		"http://a.example:pw@b.test/": "b.test http://a.example:xxxxx@b.test/",
 	} {
 		action, err := prepare(t, fetch, args{"url": raw})
-		host, title, _ := strings.Cut(want, " ")
-		if err != nil || !slices.Equal(action.Needs, []tool.Need{{Access: tool.Web, Target: host}}) || action.Title != title {
+		parts := strings.Fields(want)
+		needs := []tool.Need{{Access: tool.Web, Target: parts[0]}}
+		if len(parts) == 3 {
+			needs = append(needs, tool.Need{Access: tool.PrivateHost, Target: parts[2]})
+		}
+		if err != nil || !slices.Equal(action.Needs, needs) || action.Title != parts[1] {
 			t.Errorf("%q: %v, %q, %v", raw, action.Needs, action.Title, err)
 		}
 	}
@@ -195,9 +199,14 @@ func TestFetchFaults(t *testing.T) {
 }
 
 func TestOnlyTheNamedURLAsks(t *testing.T) {
-	closed := unreachable(t)
-	open := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, closed, http.StatusFound) })
+	// That these names lead to this machine shows only when they are looked up.
+	byName := strings.NewReplacer("127.0.0.1", "app.test").Replace
+	closed := byName(unreachable(t))
+	open := byName(serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, closed, http.StatusFound) }))
 	o := options(t)
+	o.Guard.Lookup = func(context.Context, string) ([]netip.Addr, error) {
+		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+	}
 	var asked []string
 	o.Approve = func(_ context.Context, hostport string) error {
 		if asked = append(asked, "http://"+hostport); "http://"+hostport == closed {

@@ -33,6 +33,8 @@ type Options struct {
 	StateDir, CacheDir string
 	// Readable folders are visible even below Home or a Hidden one. They need not exist.
 	Readable []string
+	// Added lists, for each command, further folders that it may write. Their paths have no links. It may be nil.
+	Added func() []string
 	// Hidden folders look empty, even inside the workspace.
 	Hidden  []string
 	Network bool
@@ -70,22 +72,52 @@ func (r *Runner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
-	repository, leave := r.options.Shared.running.enter(state.root, state.home)
-	inner, err := r.start(context.WithoutCancel(ctx), spec, state, repository)
+	places, leave := r.enter(state)
+	inner, err := r.start(context.WithoutCancel(ctx), spec, state, places)
 	if err != nil {
 		leave()
 		return nil, err
 	}
-	t := &tree{Tree: inner.Tree, repository: repository, gone: make(chan struct{})}
+	t := &tree{Tree: inner.Tree, places: places, gone: make(chan struct{})}
 	go func() {
 		<-inner.Gone()
-		repository.Sweep()
+		sweep(places)
 		leave()
 		close(t.gone)
 	}()
 	p := &sandbox.Process{Tree: t, Stdin: inner.Stdin, Stdout: inner.Stdout, Stderr: inner.Stderr}
 	p.Bind(ctx)
 	return p, nil
+}
+
+// place is a folder that a command may write, with its repository.
+type place struct {
+	dir        string
+	repository boundary.Repository
+}
+
+// enter counts a command in the workspace, which is the first place, and in each added folder.
+func (r *Runner) enter(s *state) (places []place, leave func()) {
+	dirs := []string{s.root}
+	if r.options.Added != nil {
+		dirs = append(dirs, slices.DeleteFunc(slices.Clone(r.options.Added()), func(dir string) bool { return !boundary.Direct(dir) })...)
+	}
+	var leaves []func()
+	for _, dir := range dirs {
+		repository, leave := r.options.Shared.running.enter(dir, s.home)
+		places, leaves = append(places, place{dir, repository}), append(leaves, leave)
+	}
+	return places, func() {
+		for _, leave := range leaves {
+			leave()
+		}
+	}
+}
+
+func sweep(places []place) {
+	for _, p := range places {
+		p.repository.Sweep()
+	}
 }
 
 // prepare makes the state at the first command, and again after a failure.
@@ -98,8 +130,8 @@ func (r *Runner) prepare(ctx context.Context) (_ *state, err error) {
 	return r.state, err
 }
 
-func (r *Runner) start(ctx context.Context, spec sandbox.Spec, s *state, repository boundary.Repository) (*sandbox.Process, error) {
-	mounts, err := r.layOut(s, repository, spec.Mounts).arguments()
+func (r *Runner) start(ctx context.Context, spec sandbox.Spec, s *state, places []place) (*sandbox.Process, error) {
+	mounts, err := r.layOut(s, places, spec.Mounts).arguments()
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
@@ -155,12 +187,12 @@ func findProgram(env environ.Env, spec sandbox.Spec) error {
 // tree sweeps the repository before anyone learns that the command is over.
 type tree struct {
 	sandbox.Tree
-	repository boundary.Repository
-	gone       chan struct{}
+	places []place
+	gone   chan struct{}
 }
 
 func (t *tree) Wait() (int, error) {
-	defer t.repository.Sweep()
+	defer sweep(t.places)
 	return t.Tree.Wait()
 }
 

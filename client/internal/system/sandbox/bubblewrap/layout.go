@@ -12,10 +12,14 @@ import (
 )
 
 // layOut is the boundary: what one command sees, and what it may write.
-func (r *Runner) layOut(s *state, repository boundary.Repository, mounts []sandbox.Mount) *view {
+func (r *Runner) layOut(s *state, places []place, mounts []sandbox.Mount) *view {
+	repository, added := places[0].repository, places[1:]
 	v := &view{tempDir: s.temp, emptyFile: s.settings + "/empty", untrusted: []string{s.root, s.temp, s.cache}}
 	if repository.Common != "" {
 		v.untrusted = append(v.untrusted, repository.Common)
+	}
+	for _, p := range added {
+		v.untrusted = append(v.untrusted, p.dir)
 	}
 	v.add(temp, "/tmp")
 	v.entries = append(v.entries, entry{kind: writable, path: s.root})
@@ -24,6 +28,10 @@ func (r *Runner) layOut(s *state, repository boundary.Repository, mounts []sandb
 	v.add(writable, s.cache, repository.Common)
 	v.add(guarded, repository.Guarded...)
 	v.add(writable, repository.Writable...)
+	for _, p := range added {
+		v.add(writable, p.dir)
+		v.add(guarded, slices.DeleteFunc(slices.Clone(p.repository.Guarded), func(path string) bool { return !boundary.Within(path, p.dir) })...)
+	}
 
 	v.add(hidden, r.options.Home, r.options.StateDir)
 	v.add(hidden, r.options.Hidden...)

@@ -1,0 +1,76 @@
+package hook
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/system/words"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+const projectVariable = "CLAUDE_PROJECT_DIR"
+
+// withProject fills in the project's folder.
+func withProject(text, dir string) string {
+	return strings.NewReplacer("${"+projectVariable+"}", dir, "$"+projectVariable, dir).Replace(text)
+}
+
+// Scripts lists the files of code that the command names, and those in a folder called hooks that
+// holds one of them, which it may import. Their links are resolved. What it only reads or writes,
+// such as a log, is not among them, nor are installed packages.
+func (h Hook) Scripts(home string) (paths []string) {
+	line := strings.NewReplacer("${"+projectVariable+":-.}", ".", "${HOME}", "~", "$HOME", "~", "$(git rev-parse --show-toplevel)", ".").
+		Replace(withProject(h.Line(), "."))
+	named := slices.Concat(words.Split(line), strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"`", r) }))
+	for _, word := range named {
+		if rest, inHome := strings.CutPrefix(word, "~/"); inHome {
+			word = filepath.Join(home, rest)
+		}
+		path := workspace.Resolve(h.Dir, word)
+		if !isScript(path) {
+			continue
+		}
+		paths = append(paths, path)
+		if folder := hooksFolderOf(path); folder != "" {
+			paths = append(paths, scriptsIn(folder)...)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func isScript(path string) bool {
+	parts := strings.Split(filepath.ToSlash(path), "/")
+	if slices.ContainsFunc(parts, func(part string) bool { return part == "node_modules" || part == ".venv" }) {
+		return false
+	}
+	info, err := os.Stat(path)
+	extensions := []string{".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1", ".go", ".jq"}
+	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(extensions, filepath.Ext(path)))
+}
+
+// hooksFolderOf returns the folder called hooks that a script lies in or just below, or "".
+func hooksFolderOf(script string) string {
+	for _, dir := range []string{filepath.Dir(script), filepath.Dir(filepath.Dir(script))} {
+		if filepath.Base(dir) == "hooks" {
+			return dir
+		}
+	}
+	return ""
+}
+
+func scriptsIn(folder string) (paths []string) {
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // What cannot be read cannot run.
+		if err == nil && entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".venv") {
+			return fs.SkipDir
+		}
+		if isScript(path) {
+			paths = append(paths, workspace.Resolve(folder, path))
+		}
+		return nil
+	})
+	return paths
+}

@@ -1,0 +1,135 @@
+package adopt
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/agent-code/agent-code/client/internal/agent/permission"
+	"github.com/agent-code/agent-code/client/internal/system/config"
+	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+// claudeSettings is what counts of a settings.json. Its deny rules hold where they lie.
+type claudeSettings struct {
+	permission.ClaudeFile `json:"-"`
+
+	Permissions struct {
+		Allow, Ask, AdditionalDirectories []string
+		DefaultMode                       string
+	}
+	Env, EnabledPlugins map[string]any
+	StatusLine          any
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (f *finder) claude() {
+	files := f.readClaudeSettings()
+	var exceptions []exception
+	for _, file := range files {
+		for _, text := range file.Permissions.Ask {
+			rules, _ := file.Translate(text) // One that Claude Code cannot read either asks about nothing.
+			exceptions = append(exceptions, exception{text, rules})
+		}
+	}
+	for _, file := range files {
+		f.claudeRules(file, exceptions)
+		if !file.OfProject {
+			f.hooks(file.Path)
+		}
+		f.claudeRest(file)
+	}
+	f.claudeState()
+}
+
+func (f *finder) readClaudeSettings() (files []claudeSettings) {
+	for _, file := range f.settings.ClaudeFiles(workspace.InMainCheckout(f.root)) {
+		isReplaced := !file.OfProject && file.Top != f.settings.Paths.Claude
+		if isReplaced || file.OfProject && file.Top == f.settings.Paths.Home {
+			continue
+		}
+		settings := claudeSettings{ClaudeFile: file}
+		if err := config.ReadJSON(file.Path, &settings); err == nil {
+			files = append(files, settings)
+		} else if !isMissing(err) {
+			f.unreadable(file.Path, err)
+		}
+	}
+	return files
+}
+
+func (f *finder) claudeRules(file claudeSettings, exceptions []exception) {
+	for _, text := range file.Permissions.Allow {
+		item := Item{Kind: Allow, Text: text, File: file.Path, OfProject: file.OfProject}
+		ours, err := file.TranslateAllow(text, workspace.InMainCheckout(f.root))
+		switch {
+		case err == nil:
+			item.Text = ours
+			f.allow(item, exceptions)
+		case !errors.Is(err, permission.ErrNeedless):
+			item.Left = err.Error()
+			f.add(item)
+		}
+	}
+}
+
+// claudeRest names the settings that change what Claude Code does, and have no effect here.
+func (f *finder) claudeRest(file claudeSettings) {
+	leave := func(isSet bool, key, why string) {
+		if isSet {
+			f.add(Item{Kind: Setting, Text: key, File: file.Path, OfProject: file.OfProject, Left: why})
+		}
+	}
+	p := file.Permissions
+	leave(len(p.Ask) > 0, "permissions.ask", noAskRules)
+	leave(p.DefaultMode != "" && p.DefaultMode != "default", "permissions.defaultMode", "the setting permission_mode does that")
+	leave(len(p.AdditionalDirectories) > 0, "permissions.additionalDirectories", "/add-dir does that")
+	leave(len(file.Env) > 0, "env", "export those variables before you start")
+	leave(len(file.EnabledPlugins) > 0, "enabledPlugins", "plugins are not read")
+	leave(file.StatusLine != nil, "statusLine", "the status line is fixed")
+}
+
+// claudeState takes the MCP servers from .claude.json, which can be far larger than settings are.
+func (f *finder) claudeState() {
+	paths := f.settings.Paths
+	path := filepath.Join(paths.Claude, ".claude.json")
+	if paths.Claude == filepath.Join(paths.Home, ".claude") && f.settings.Env.Get("CLAUDE_CONFIG_DIR") == "" {
+		path = filepath.Join(paths.Home, ".claude.json")
+	}
+	type servers struct{ MCPServers map[string]json.RawMessage }
+	var state struct {
+		servers
+		Projects map[string]servers
+	}
+	const maxSize = 256 << 20
+	text, err := config.ReadTextUpTo(path, maxSize)
+	if err == nil && json.Unmarshal(text, &state) != nil {
+		// Claude Code writes plain JSON, but a person may have been at it.
+		err = config.ReadJSON(path, &state)
+	}
+	if err != nil {
+		if !isMissing(err) {
+			f.unreadable(path, err)
+		}
+		return
+	}
+	f.claudeServers(Item{File: path}, state.MCPServers)
+	main := workspace.InMainCheckout(f.root)
+	for _, dir := range slices.Compact([]string{main, git.Top(main)}) {
+		local := Item{File: path, Note: "Claude Code has it in this project alone"}
+		f.claudeServers(local, state.Projects[filepath.ToSlash(dir)].MCPServers)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,151 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
+	"github.com/agent-code/agent-code/client/internal/system/config"
+	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+const hooksSetting = "hooks"
+
+// HookFile is the hooks of one file.
+type HookFile struct {
+	Path  string
+	Hooks []hook.Hook
+	// Skipped says which others it has, and why they cannot run.
+	Skipped []string
+}
+
+// ReadHookFile reads the hooks of another agent's settings. A file that is not there has none.
+func ReadHookFile(source hook.Source) HookFile {
+	file := HookFile{Path: source.File}
+	var settings struct {
+		Hooks           map[string]json.RawMessage
+		DisableAllHooks bool
+	}
+	if !isThere(source.File) {
+		return file
+	}
+	if err := config.ReadJSON(source.File, &settings); err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		file.Skipped = []string{"its hooks: " + first}
+	} else if !settings.DisableAllHooks {
+		file.Hooks, file.Skipped = hook.Parse(source, settings.Hooks)
+	}
+	return file
+}
+
+func hooksIn(file *config.File, root string, own bool) HookFile {
+	hooks, skipped := hook.Parse(hook.Source{File: file.Path, Dir: root, Own: own}, file.Settings.Hooks)
+	return HookFile{file.Path, hooks, skipped}
+}
+
+// OwnHooks returns those of the person's settings.
+func (s *Settings) OwnHooks(root string) HookFile { return hooksIn(s.User, root, true) }
+
+// ProjectHooks returns those that other agents' files hold, in each folder from the workspace root up
+// to the top of its repository. They are read where they lie, and run only while the project is trusted.
+func (s *Settings) ProjectHooks(root string) (files []HookFile) {
+	top := cmp.Or(git.Top(root), root)
+	for dir := root; dir != workspace.Resolve(root, s.Paths.Home); dir = filepath.Dir(dir) {
+		for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"} {
+			file := ReadHookFile(hook.Source{File: workspace.ProjectFile(dir, filepath.FromSlash(name)), Dir: dir})
+			if len(file.Hooks)+len(file.Skipped) > 0 {
+				files = append(files, s.findingScripts(file))
+			}
+		}
+		if dir == top {
+			break
+		}
+	}
+	return files
+}
+
+// findingScripts sends a hook to the main checkout for scripts that git has not brought to a worktree.
+func (s *Settings) findingScripts(file HookFile) HookFile {
+	for i, h := range file.Hooks {
+		inMain := h
+		inMain.Dir = workspace.InMainCheckout(h.Dir)
+		if inMain.Dir != h.Dir && len(inMain.Scripts(s.Paths.Home)) > len(h.Scripts(s.Paths.Home)) {
+			file.Hooks[i] = inMain
+		}
+	}
+	return file
+}
+
+// Hooks returns the files whose hooks run in the workspace root, and the scripts that any hook there
+// names, trusted or not.
+func (s *Settings) Hooks(root string, trusted func() bool) (files []HookFile, scripts []string) {
+	own, projects := s.OwnHooks(root), s.ProjectHooks(root)
+	if s.Project != nil && len(s.Project.Settings.Hooks) > 0 {
+		projects = append(projects, hooksIn(s.Project, root, false))
+	}
+	files = []HookFile{own}
+	if len(projects) > 0 && trusted() {
+		files = append(files, projects...)
+	}
+	return files, s.scriptsOf(append(projects, own)...)
+}
+
+func (s *Settings) scriptsOf(files ...HookFile) (scripts []string) {
+	for _, file := range files {
+		for _, h := range file.Hooks {
+			scripts = with(scripts, h.Scripts(s.Paths.Home)...)
+		}
+	}
+	return scripts
+}
+
+// claimHooks adds the project's hooks, and those of their scripts that are its own, to what trust covers.
+func (p *Project) claimHooks(c *claims, root string) {
+	files := slices.DeleteFunc(p.settings.ProjectHooks(root), func(file HookFile) bool { return len(file.Hooks) == 0 })
+	for _, file := range files {
+		lines := []string{file.Path}
+		for _, h := range file.Hooks {
+			lines = append(lines, "    the hook "+h.String())
+		}
+		c.files, c.shown = append(c.files, file.Path), append(c.shown, strings.Join(lines, "\n"))
+	}
+	if c.settings != nil {
+		files = append(files, hooksIn(c.settings, root, false))
+	}
+	top := cmp.Or(git.Top(root), root)
+	for _, script := range p.settings.scriptsOf(files...) {
+		_, inside := workspace.Within(top, script)
+		_, inMain := workspace.Within(workspace.InMainCheckout(top), script)
+		if inside || inMain {
+			c.files, c.shown = append(c.files, script), append(c.shown, "the hook's script "+script)
+		}
+	}
+}
+
+// checkHooks is for a value that the person sets.
+func checkHooks(events map[string]json.RawMessage) error {
+	if _, skipped := hook.Parse(hook.Source{}, events); len(skipped) > 0 {
+		return errors.New("this would not run: " + skipped[0])
+	}
+	return nil
+}
+
+// AddHook adds one to the person's own settings.
+func (s *Settings) AddHook(ctx context.Context, h hook.Hook) error {
+	return s.updateEntryIn(ctx, s.User, hooksSetting, string(h.Event), func(old json.RawMessage) json.RawMessage {
+		var groups []json.RawMessage
+		if len(old) > 0 && json.Unmarshal(old, &groups) != nil {
+			// What the person has written stays, for `doctor` to name.
+			groups = []json.RawMessage{old}
+		}
+		group, _ := json.Marshal(hook.Group{Matcher: h.Matcher, Hooks: []hook.Handler{h.Handler}}) // It is plain data.
+		all, _ := json.Marshal(append(groups, group))
+		return all
+	})
+}
