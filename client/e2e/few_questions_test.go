@@ -5,6 +5,8 @@ package e2e
 import (
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"strings"
 	"testing"
@@ -116,16 +118,17 @@ func TestAWebAppTaskAsksOnceForEachKindOfAction(t *testing.T) {
 func TestABrowsersQuestionSaysWhatWillHappen(t *testing.T) {
 	rig.Need(t, "chromium")
 	c := newCoder(t)
-	c.Write("index.html", todoPage)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, todoPage) }))
+	defer site.Close()
 	c.model.Append(modelCalls(
-		fmt.Sprintf(`browser {"action":"open","url":"file://%s"}`, c.Path("index.html")),
+		fmt.Sprintf(`browser {"action":"open","url":"%s/list"}`, site.URL),
 		`browser {"action":"type","ref":"e9","text":"x"}`, `browser {"action":"type","ref":"e2","text":"x"}`,
 		`browser {"action":"type","ref":"e1","text":"Buy milk","submit":true}`, `browser {"action":"click","text":"Add"}`,
 	), modelSays("done"))
 	e := c.embedIn("ask")
 	e.send(`{"type":"user","text":"go"}`)
 	e.respond("yes")
-	c.includes(e.respond("yes"), `Type "Buy milk" into the textbox "New task", and press Enter`, "index.html")
+	c.includes(e.respond("yes"), `Type "Buy milk" into the textbox "New task", and press Enter`, "on "+site.URL+"/list")
 	c.includes(e.respond("yes"), `Click the button "Add"`)
 	e.next("result")
 	c.wantResults("is not a ref", "not a text field", "", "added Buy milk")
@@ -151,8 +154,8 @@ func TestTerminalInquiryAndPlan(t *testing.T) {
 	term := c.tui("--permission-mode", "plan").Say("plan it").See("The agent asks: Which <b>store</b>?", "2. Postgres")
 	term.Approve(rig.Down, rig.Down, rig.Enter).See("And backups?").Approve("plain files", rig.Enter)
 	// A message that starts with an answer's letter is no answer.
-	term.See("First plan.", "Approve and go").Approve("yes, but shorter", rig.Enter).See("Second plan.", "Approve, and accept its edits")
-	term.Approve("a", rig.Enter).See("you allow: shell(mkdir *)").Approve("y")
+	term.See("First plan.", "Approve and go").Answer("yes, but shorter", rig.Enter).See("Second plan.", "Approve, and accept its edits")
+	term.Answer("a", rig.Enter).See("you allow: shell(mkdir *)").Approve("y")
 	tuiIdle(term, "Carried out.")
 	c.includes(c.sent().Messages, "yes, but shorter")
 	c.wantCarriedOut()

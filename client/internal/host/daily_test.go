@@ -179,6 +179,21 @@ func TestAFileIsAttachedThroughTheGate(t *testing.T) {
 	w.Equal([]any{len(sent.Images), w.Read("api/a.go")}, "[1 1\n]")
 }
 
+func TestACommandsFilesAreAttachedAsImportsAre(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, Says("done"))
+	w.Write(".claude/commands/review.md", "Review $1 by @style.md and @../outside.md")
+	for _, name := range []string{"style.md", "a.go", "../outside.md"} {
+		w.Write(name, "text of "+name)
+	}
+	c := w.Start(w.Service(), protocol.ModeBypass)
+	c.Command("review", "@a.go")
+	w.Includes(c.Reply(protocol.No).Text, "outside.md")
+	c.Done()
+	sent := w.Sent().Last().Text
+	w.Equal([]int{strings.Count(sent, "text of a.go"), strings.Count(sent, "text of style.md"), strings.Count(sent, "text of")}, "[1 1 2]")
+}
+
 func TestNestedInstructionsComeOnceWithTheFirstTouch(t *testing.T) {
 	t.Parallel()
 	const read = `read {"path":"api/a.go"}`

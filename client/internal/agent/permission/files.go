@@ -122,7 +122,7 @@ func (p Policy) runsLater(abs string) bool {
 			return true
 		case ".agents", ".claude", ".codex":
 			// An edit of another agent's settings could drop a deny rule, or add a hook.
-			guarded := []string{"skills", "hooks", "hooks.json", "settings.json", "settings.local.json", "config.toml"}
+			guarded := []string{"skills", "commands", "agents", "hooks", "hooks.json", "settings.json", "settings.local.json", "config.toml"}
 			if i == len(parts)-1 || slices.Contains(guarded, parts[i+1]) || strings.HasSuffix(abs, ".rules") {
 				return true
 			}

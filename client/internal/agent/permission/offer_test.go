@@ -57,6 +57,7 @@ func TestAnAnswerCoversItsKindAndNothingGuarded(t *testing.T) {
 	for call, asks := range map[string]bool{
 		"edit src/a.go": false, "patch new/deep/b.go": false, "shell echo x >> notes.md": false, "shell go test -v ./src 2>&1 | tail": false,
 		"write .git/config": true, "write .mcp.json": true, "write out/todo.txt": true, "write ../x": true, "write lint.sh": true,
+		"write .claude/commands/a.md": true, "write .claude/rules/a.md": false,
 		"write .claude/hooks/a.sh": true, "write .codex/hooks.json": true, "write .codex/rules/a.rules": true, "shell echo x > lint.sh": true,
 		"shell go test > ~/.bashrc": true, "shell go test; rm main.go": true, "shell go testify": true, "shell go test .env": true,
 		"shell grep -r --include='*.js' KEY .": false, "shell grep -rn KEY . --include=*.js --include=*.ts": false, "shell grep -r KEY .": true,

@@ -14,7 +14,11 @@ func (p Policy) web(name, host string) Decision {
 		return deniedBy(rule)
 	}
 	allowed := p.Mode == Auto || slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesHost(host) || r.names(name) })
-	return p.unless(allowed && p.Mode != Plan, "makes requests to "+host, exactText("web", host))
+	reason := "makes requests to " + host
+	if host == "file" {
+		reason = "opens a file whose scripts can make requests to any public host"
+	}
+	return p.unless(allowed && p.Mode != Plan, reason, exactText("web", host))
 }
 
 func (p Policy) privateHost(hostport string) Decision {

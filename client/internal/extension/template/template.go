@@ -85,6 +85,10 @@ type filler struct {
 func (f *filler) takeArguments(document skill.Document) {
 	given := words.Split(f.Arguments)
 	names, byNumber := document.List("arguments"), f.dialect != Skill || takesArguments(document)
+	first := 0
+	if f.dialect == Command && countsFromOne(document) {
+		first = 1
+	}
 	for i, word := range given {
 		if f.dialect == Prompt {
 			name, value, isPair := strings.Cut(word, "=")
@@ -98,11 +102,21 @@ func (f *filler) takeArguments(document skill.Document) {
 			f.named[names[i]] = word
 		}
 		if byNumber {
-			f.named[strconv.Itoa(i)] = word
+			f.named[strconv.Itoa(first+i)] = word
 		}
 		f.named[allArguments+"["+strconv.Itoa(i)+"]"] = word
 	}
 	f.named[allArguments] = f.Arguments
+}
+
+// countsFromOne knows a command that was written while Claude Code did. Counted from 0, it would have no
+// use for its first argument.
+func countsFromOne(document skill.Document) bool {
+	return !document.Has("arguments") && !strings.Contains(document.Body, "$"+allArguments) && !usesZero(document.Body)
+}
+
+func usesZero(text string) bool {
+	return slices.ContainsFunc(strings.Split(text, "$")[1:], func(rest string) bool { return nameAt(rest) == "0" })
 }
 
 // takesArguments tells a skill that is a template from one whose $1 is in a shell example, or a price.
@@ -112,8 +126,7 @@ func takesArguments(document skill.Document) bool {
 	}
 	// Every other part is code.
 	for i, part := range strings.Split(strings.ReplaceAll(document.Body, "```", "`"), "`") {
-		startsAtZero := slices.ContainsFunc(strings.Split(part, "$")[1:], func(rest string) bool { return nameAt(rest) == "0" })
-		if i%2 == 0 && startsAtZero {
+		if i%2 == 0 && usesZero(part) {
 			return true
 		}
 	}

@@ -22,6 +22,7 @@ func TestFill(t *testing.T) {
 		{Command, "Fix $ARGUMENTS.", `12 "a b"`, `Fix 12 "a b".`},
 		{Command, "Fix $ARGUMENTS.", "", "Fix ."},
 		{Command, "$0, $ARGUMENTS[1], $2 and $ARGUMENTS[2]", `x "a b"`, "x, a b, $2 and $ARGUMENTS[2]"},
+		{Command, "Review PR $1 for $2.", "12 speed", "Review PR 12 for speed."},
 		{Command, "$0 $1", "$1 {baseDir}", "$1 {baseDir}"},
 		{Command, `$1.50 $1st $10 \$1 \$5 $ARGUMENTS_X $1.`, "a b", `$1.50 $1st $10 $1 \$5 $ARGUMENTS_X b.`},
 		{Command, "Review.", "a.go", "Review.\n\nARGUMENTS: a.go"},

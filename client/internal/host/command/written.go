@@ -44,7 +44,7 @@ func runWritten(ctx context.Context, c *running.Chat, command definition.Command
 	return c.Send(ctx, running.Input{
 		Text: typedLine(request), Images: request.Images,
 		Context: "The person's command stands for this request:\n" + text,
-		Lasting: chat.Lasting{Name: command.Path, ForTask: true},
+		Written: text, Lasting: chat.Lasting{Name: command.Path, ForTask: true},
 	})
 }
 

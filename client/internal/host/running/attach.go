@@ -27,12 +27,13 @@ type excerpt struct {
 	Limit  int    `json:"limit,omitempty"`
 }
 
-// attach adds to a message the files that text names with an @. Each is read as the model would
-// read it, through the gate, since a text may hold anyone's words.
-func (c *Chat) attach(ctx context.Context, a *agent.Agent, text string, e *chat.Event) {
+// attach adds to a message the files that it names with an @. Each is read as the model would read it,
+// through the gate, since a text may hold anyone's words. What only a file names is judged as an import is.
+func (c *Chat) attach(ctx context.Context, a *agent.Agent, input Input, e *chat.Event) {
 	// Files may fill about a quarter of the model's context.
 	room, attached := a.Window, 0
-	for _, mention := range words.Mentions(text) {
+	typed := len(words.Mentions(input.Text))
+	for i, mention := range words.Mentions(input.Text + "\n" + input.Written) {
 		wanted, isFile := c.excerptOf(mention)
 		if !isFile || ctx.Err() != nil {
 			continue
@@ -42,7 +43,7 @@ func (c *Chat) attach(ctx context.Context, a *agent.Agent, text string, e *chat.
 			return
 		}
 		attached++
-		result, needs, err := c.readFor(ctx, a, wanted)
+		result, needs, err := c.readFor(ctx, a, wanted, i < typed)
 		if refusal, refused := errors.AsType[*permission.RefusalError](err); refused {
 			err = errors.New(refusal.Why)
 		}
@@ -85,12 +86,14 @@ func (c *Chat) excerptOf(mention string) (wanted excerpt, isFile bool) {
 	return wanted, exists(wanted.Path)
 }
 
-func (c *Chat) readFor(ctx context.Context, a *agent.Agent, wanted excerpt) (tool.Result, []tool.Need, error) {
+func (c *Chat) readFor(ctx context.Context, a *agent.Agent, wanted excerpt, isTyped bool) (tool.Result, []tool.Need, error) {
 	read, _ := a.Tools.Find(ctx, "read") // Every toolbox has it.
 	arguments, _ := json.Marshal(wanted) // They are text and numbers.
 	action, err := read.Prepare(ctx, arguments)
-	if err == nil {
+	if err == nil && isTyped {
 		err = c.Gate.Permit(ctx, read.Name, action)
+	} else if err == nil {
+		err = c.Gate.PermitIn(ctx, asking, read.Name, action)
 	}
 	if err != nil {
 		return tool.Result{}, nil, err

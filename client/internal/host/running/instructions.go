@@ -14,10 +14,11 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
-// loadInstructions judges imports as in the mode ask, whatever the chat's: it is a file that wants
-// them read, which may be a stranger's, and neither the person nor the model.
+// asking is the mode in which an import is judged, whatever the chat's: it is a file that wants it
+// read, which may be a stranger's, and neither the person nor the model.
+func asking(permission.Mode) permission.Mode { return permission.Ask }
+
 func (c *Chat) loadInstructions(ctx context.Context) *instructions.Set {
-	asking := func(permission.Mode) permission.Mode { return permission.Ask }
 	return instructions.Load(ctx, instructions.Options{
 		Root: c.Root, Paths: c.Settings.Paths, Warn: c.Notify,
 		Guard: func() instructions.Guard {

@@ -60,7 +60,7 @@ func (c *Chat) messageOf(ctx context.Context, a *agent.Agent, input Input) (chat
 		e.AddContext(note)
 	}
 	c.mentions = nil
-	c.attach(ctx, a, input.Text, &e)
+	c.attach(ctx, a, input, &e)
 	if status := c.Tools.Git().Status(ctx); status != "" && !strings.HasSuffix(c.lastGitStatus(), chat.GitHeading+status) {
 		e.AddContext(chat.GitHeading + status)
 	}

@@ -22,6 +22,8 @@ type Input struct {
 	// Context is added for the model, and Load puts tools on offer.
 	Context string
 	Load    []string
+	// Written is the text of a file that the message stands for, such as a command's. What it names with an @ is attached too.
+	Written string
 	// Lasting, if it has a name, makes Context outlast a compaction.
 	Lasting chat.Lasting
 }

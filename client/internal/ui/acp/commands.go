@@ -30,7 +30,7 @@ func commandsUpdate(commands []protocol.Command) sdk.SessionUpdate {
 
 // startsTask reports whether a command hands its arguments to the model: /plan TASK, a skill or a command file.
 func startsTask(request protocol.Request, commands []protocol.Command) bool {
-	if request.Name == "plan" {
+	if request.Name == "plan" || request.Name == "init" {
 		return request.Text != ""
 	}
 	at := slices.IndexFunc(commands, func(command protocol.Command) bool { return command.Name == request.Name })

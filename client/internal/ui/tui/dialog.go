@@ -244,6 +244,8 @@ func (m *dialogModel) keys() []paint.Line {
 		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "close")
 	case len(m.Suggestions) > 0:
 		return m.hints(1, "↑↓", "choose", "Enter", "answer", "Esc", "stop the task")
+	case m.Suggestions != nil:
+		return m.hints(1, "Enter", "answer", "Esc", "stop the task")
 	case m.Approval && m.fields == nil:
 		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "stop the task", "Shift+Tab", "mode")
 	case m.Approval:

@@ -76,6 +76,11 @@ func (c *chromium) start(ctx context.Context, o Options, supervisor *proc.Superv
 	cmd := o.Env.Command(context.WithoutCancel(ctx), program, flags(c.profile)...)
 	// Crash reports go by this variable, not by the profile.
 	cmd.Env = append(proc.Environ(o.Env, o.AlsoSecret...), "CHROME_CONFIG_HOME="+c.profile)
+	// Chromium keeps a socket below its temporary folder, and dies if that path is too long for one.
+	const maxTempPath = 60
+	if len(o.Env.Get("TMPDIR")) > maxTempPath {
+		cmd.Env = append(cmd.Env, "TMPDIR=/tmp")
+	}
 	cmd.Stderr = log
 	return c.connect(ctx, supervisor, cmd)
 }
