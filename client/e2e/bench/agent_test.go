@@ -20,6 +20,7 @@ func BenchmarkAgent(b *testing.B) {
 	sideBySide(r)
 	manySkills(r)
 	manyChats(r)
+	wholeSetup(r)
 }
 
 func sideBySide(r *report) {
