@@ -190,7 +190,7 @@ func (c collector) gitChanges(ctx context.Context, checkout Checkout, changed ma
 		return splitAtNUL(output)
 	}
 	// What the commits change goes along even if it is as in the base again.
-	found := append(base.changedIn(committed), names("ls-files", "-z", "--others", "--exclude-standard")...)
+	found := append(git.Differences(base, committed), names("ls-files", "-z", "--others", "--exclude-standard")...)
 	if c.base == "" {
 		found = append(found, names("ls-files", "-z")...)
 	} else {

@@ -149,7 +149,7 @@ func (m *move) divide(all []Handoff) (files []File, conflicts []string) {
 		}
 		files, m.handed[name] = append(files, file), true
 	}
-	m.others = slices.DeleteFunc(m.fromTree.changedIn(m.toTree), func(name string) bool { return m.handed[name] })
+	m.others = slices.DeleteFunc(git.Differences(m.fromTree, m.toTree), func(name string) bool { return m.handed[name] })
 	slices.Sort(m.others)
 	return files, conflicts
 }

@@ -36,21 +36,6 @@ func readTree(ctx context.Context, repo git.Repo, commit string) (tree, error) {
 	return entries, err
 }
 
-// changedIn lists the paths at which two trees differ, in no order.
-func (t tree) changedIn(other tree) (paths []string) {
-	for path, e := range t {
-		if other[path] != e {
-			paths = append(paths, path)
-		}
-	}
-	for path := range other {
-		if _, shared := t[path]; !shared {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 // is reports whether the file has the content and the kind of a commit's entry.
 func (f File) is(e entry) bool {
 	kinds := map[string]Kind{"": Absent, "100644": Regular, "100755": Executable, "120000": Link}

@@ -40,7 +40,7 @@ func (s *sides) planFastForward(ctx context.Context, h history) (fastForward, er
 		return fastForward{}, err
 	}
 	f := fastForward{before: tree{}, after: tree{}}
-	paths := differences(old, next)
+	paths := git.Differences(old, next)
 	for _, name := range paths {
 		if old[name].mode == modeSubmodule || next[name].mode == modeSubmodule {
 			return fastForward{obstacle: "the task has committed a change to a submodule"}, nil
@@ -72,7 +72,7 @@ func (s *sides) disturbsOrigin(ctx context.Context, head tree, paths []string) (
 		_, changed := versions[name]
 		return changed
 	}
-	return slices.ContainsFunc(differences(head, s.origin.index.entries), func(staged string) bool {
+	return slices.ContainsFunc(git.Differences(head, s.origin.index.entries), func(staged string) bool {
 		return isChanged(staged) || folders[staged] || slices.ContainsFunc(foldersAbove(staged), isChanged)
 	}), nil
 }

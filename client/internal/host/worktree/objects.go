@@ -29,22 +29,6 @@ func (e entry) isRegular() bool { return e.mode == modeRegular || e.mode == mode
 // tree has entries by their slash paths.
 type tree map[string]entry
 
-// differences lists the paths at which two trees differ.
-func differences(a, b tree) []string {
-	var paths []string
-	for path, e := range a {
-		if b[path] != e {
-			paths = append(paths, path)
-		}
-	}
-	for path := range b {
-		if _, known := a[path]; !known {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 // readTree lists the files of a commit or a tree.
 func (s *scratch) readTree(ctx context.Context, id string) (tree, error) {
 	lines, err := s.git.list(ctx, nil, "ls-tree", "-r", "-z", "--full-tree", id)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/agent-code/agent-code/client/internal/system/git"
 )
 
 // scan is what a look through a whole checkout finds, without reading the files that are untouched.
@@ -45,7 +47,7 @@ func (c *checkout) scan(ctx context.Context, base tree) (scan, error) {
 		return scan{}, err
 	}
 	touched := slices.Concat(modified, found.untracked, slices.Collect(maps.Keys(known.unwatched)),
-		differences(base, known.entries), differences(base, c.index.entries))
+		git.Differences(base, known.entries), git.Differences(base, c.index.entries))
 	touched = slices.DeleteFunc(touched, func(name string) bool {
 		return base[name].mode == modeSubmodule || tracked[name].mode == modeSubmodule
 	})
