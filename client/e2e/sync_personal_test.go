@@ -53,23 +53,22 @@ func TestSyncSendsNothingPersonalBeforeAYes(t *testing.T) {
 	home.Write(home.ownInstructions(), "Answer in marmosetspeak.\n")
 	home.makeSkill("notes", "Takes notes.")
 	home.OK("config", "set", "agents", "claude")
-	home.OK("sync", "--yes").Want(t, 0, "sync personal on")
-	home.OK("sync", "on", "--yes")
+	home.OK("sync").Want(t, 0, "sync personal on")
+	home.OK("sync", "on")
 	home.equal([]any{records(), home.get("personal", "sync", "status")}, []any{before, "unasked"})
 
 	home.OK("sync", "personal", "off")
-	home.excludes(home.OK("sync"), "sync personal")
+	home.excludes(home.OK("sync", "--yes"), "sync personal")
 	home.equal([]any{records(), home.get("personal", "sync", "status")}, []any{before, "off"})
 
 	home.OK("sync", "personal", "on").Want(t, 0, "Sent your AGENTS.md", "Sent the skill notes")
-	// Each machine is asked for itself, and a sync that nobody asked for tells so once.
-	work.OK("sync").Want(t, 0, "sync personal on")
-	work.equal(work.has(work.ownInstructions()), false)
+	// A machine that has something of its own is asked too, and a sync that nobody asked for tells so once.
 	work.Write(work.skillFile("other"), "text")
-	work.OK("skills", "disable", "other").Want(t, 0, "sync personal on")
+	work.OK("skills", "disable", "other", "--yes").Want(t, 0, "sync personal on")
 	work.excludes(work.OK("skills", "enable", "other"), "sync personal on")
+	work.equal(work.has(work.ownInstructions()), false)
 
-	work.OK("sync", "personal", "on").Want(t, 0, "Received your AGENTS.md", "Received the skill notes")
+	work.OK("sync", "--yes").Want(t, 0, "Received your AGENTS.md", "Received the skill notes")
 	work.askOnly("Hello")
 	work.includes(work.sent().System, "marmosetspeak", "Takes notes.")
 	work.equal(work.OK("config", "get", "agents").Stdout, `["claude"]`+"\n")
@@ -82,16 +81,18 @@ func TestSyncSendsNothingPersonalBeforeAYes(t *testing.T) {
 }
 
 func TestSyncHoldsCodeBackUntilAYesOnTheReceivingMachine(t *testing.T) {
-	_, home, work := agreeingLaptops(t)
+	_, home, work := twoLaptops(t)
+	home.Write(home.ownInstructions(), "Be terse.\n")
 	home.makeSkill("tool", "First.")
 	home.Write(home.inSkill("tool", "run.sh"), "echo one\n")
 	rig.Check(t, os.Chmod(home.inSkill("tool", "run.sh"), 0o755))
 	home.Write(home.inSkill("tool", ".env"), "KEY=home\n")
 	home.Write(home.inSkill("tool", ".skillignore"), "drafts\n")
 	home.Write(home.inSkill("tool", "drafts/a.md"), "private")
-	home.OK("sync").Want(t, 0, "without .env, drafts")
+	home.OK("sync", "--yes").Want(t, 0, "without .env, drafts")
 
-	work.OK("sync", "--yes").Want(t, 0, "run.sh", "sync accept tool")
+	// A machine with nothing of its own follows that yes, but not for code.
+	work.OK("sync").Want(t, 0, "Received your AGENTS.md", "run.sh", "sync accept tool")
 	work.Run("sync", "accept", "tool").Want(t, 1, "+echo one", "--yes")
 	work.Run("sync", "keep", "tool").Want(t, 1, "sync accept tool")
 	work.equal(work.has(work.inSkill("tool", "")), false)
@@ -109,7 +110,7 @@ func TestSyncHoldsCodeBackUntilAYesOnTheReceivingMachine(t *testing.T) {
 	home.Write(home.inSkill("tool", "run.sh"), "echo two\n")
 	syncAll(home, work)
 	work.equal(work.Read(work.inSkill("tool", "run.sh"))+work.waiting(), "echo one\n"+`[["tool","code"]]`)
-	work.OK("sync", "accept", "tool", "--yes").Want(t, 0, "-echo one", "+echo two")
+	work.OK("sync", "--yes", "--json").Want(t, 0, "-echo one", "+echo two")
 	work.equal(work.Read(work.inSkill("tool", "run.sh"))+work.Read(work.inSkill("tool", ".env")), "echo two\nKEY=work\n")
 
 	// A file makes way for a folder.

@@ -11,7 +11,7 @@ import (
 )
 
 // SyncAsking is a sync that the person has asked for. It puts the questions that wait for them, and acts
-// on the answers. No flag answers those: a script's --yes is no wish to send files or to take code.
+// on the answers.
 func (s *Syncer) SyncAsking(ctx context.Context, asker ask.Asker) (Outcome, error) {
 	outcome, err := s.Sync(ctx, Thorough)
 	if err == nil && outcome.Unsynced.any() {
@@ -26,7 +26,7 @@ func (s *Syncer) SyncAsking(ctx context.Context, asker ask.Asker) (Outcome, erro
 			continue
 		}
 		var taken Outcome
-		taken, err = s.offer(ctx, asker, matter.Name, "")
+		taken, err = s.Accept(ctx, asker, matter.Name)
 		if errors.Is(err, ask.ErrDeclined) {
 			err = nil
 		}
@@ -77,9 +77,8 @@ func (s *Syncer) AskConsent(ctx context.Context, asker ask.Asker, u Unsynced) er
 	}
 	detail = append(detail, "The registry cannot read them. "+
 		"What publishing leaves out stays here, and code arrives only after a yes.")
-	err := ask.Require(ctx, asker, ask.Question{
-		Text: "Also sync your AGENTS.md, hand-made skills and links to other agents?", Detail: strings.Join(detail, "\n"),
-	})
+	const text = "Also sync your AGENTS.md, hand-made skills and links to other agents?"
+	err := ask.Confirm(ctx, asker, text, strings.Join(detail, "\n"))
 	if err != nil && !errors.Is(err, ask.ErrDeclined) {
 		return err
 	}
@@ -87,12 +86,8 @@ func (s *Syncer) AskConsent(ctx context.Context, asker ask.Asker, u Unsynced) er
 }
 
 // Accept shows another machine's copy of an item, and takes it after a yes. The next sync passes the choice on.
+// It holds no lock while it asks. A no is remembered, and is ask.ErrDeclined.
 func (s *Syncer) Accept(ctx context.Context, asker ask.Asker, name string) (Outcome, error) {
-	return s.offer(ctx, asker, name, ask.YesFlag)
-}
-
-// offer holds no lock while it asks. A no is remembered, and is ask.ErrDeclined.
-func (s *Syncer) offer(ctx context.Context, asker ask.Asker, name, flag string) (Outcome, error) {
 	offer, err := s.Show(ctx, name)
 	if err != nil {
 		return Outcome{}, err
@@ -101,7 +96,7 @@ func (s *Syncer) offer(ctx context.Context, asker ask.Asker, name, flag string) 
 	if offer.HasCode {
 		text = "Take the skill " + offer.Name + " from your other machine, and let its code run here?"
 	}
-	answer := ask.Require(ctx, asker, ask.Question{Text: text, Detail: offer.Diff, Flag: flag})
+	answer := ask.Confirm(ctx, asker, text, offer.Diff)
 	if answer != nil && !errors.Is(answer, ask.ErrDeclined) {
 		return Outcome{}, answer
 	}

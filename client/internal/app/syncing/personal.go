@@ -29,6 +29,11 @@ func (s *Syncer) followWithPersonal(ctx context.Context, outcome *Outcome) error
 	if err == nil && state.Consent == personal.Unasked {
 		outcome.Unsynced, err = s.unsynced(ctx)
 	}
+	// The person has said yes on another machine, and this one has nothing of its own that would go.
+	if err == nil && len(outcome.Unsynced.There) > 0 && len(outcome.Unsynced.Here) == 0 {
+		outcome.Unsynced, state.Consent = Unsynced{}, personal.Agreed
+		err = s.machine().SetConsent(ctx, state.Consent)
+	}
 	if err != nil || state.Consent != personal.Agreed {
 		return errors.Join(err, s.followSkills(ctx, outcome))
 	}

@@ -80,7 +80,7 @@ func (c *cli) offerSync(ctx context.Context, a *app.App) error {
 
 func (c *cli) syncNow(ctx context.Context, a *app.App, syncer *syncing.Syncer) error {
 	var asker ask.Asker = c
-	if c.json {
+	if c.json && !c.Yes {
 		asker = ask.NoOne{}
 	}
 	return c.reportSync(a.SyncNow(ctx, syncer, asker))
