@@ -76,7 +76,7 @@ func TestAgentPrintsJSON(t *testing.T) {
 
 func TestAgentCanBeEmbedded(t *testing.T) {
 	c := newCoder(t, modelCalls("$ touch refused", "$ touch allowed", "$ touch allowed"), modelSays("one"),
-		modeltest.Step{Text: "thinking", Hang: true}, modelSays("two"), modelCalls("$ touch unanswered"), modelSays("three"))
+		modeltest.Step{Text: "thinking", Hang: true}, modelSays("two"), modelCalls("$ mkdir unanswered"), modelSays("three"))
 	e := c.embed()
 	e.send(`{"type":"user","text":"go"}`)
 	for _, turn := range [][2]string{{"touch refused", "no"}, {"touch allowed", "always"}} {

@@ -35,7 +35,7 @@ func TestAgentFixesABugOverEachProtocol(t *testing.T) {
 			c.excludes(c.wantResults("sum.sh", "sum.sh", "2 - 2", "sum.sh", "4"), "ignored.sh")
 			first, last := c.model.Requests()[0], c.sent()
 			c.equal([]any{last.Protocol, last.Key, last.System}, []any{protocol, "scripted-key", first.System})
-			c.equal(first.Tools, "[read write edit glob grep shell skill tools]")
+			c.equal(first.Tools, "[read write edit glob grep ask shell skill tools]")
 			c.equal(last.Messages[0].Text, "Fix it\n\na piped log")
 			c.equal(last.Messages[0].Images, []model.Image{{MediaType: "image/png", Data: picture.Bytes()}})
 
@@ -161,7 +161,7 @@ func TestAgentPermissions(t *testing.T) {
 		c.equal(strings.Join(made, " "), want)
 		return run
 	}
-	c.includes(attempt("").Stderr, "--allow 'edit(./written)' or --permission-mode accept-edits", "--allow 'shell(touch ran)'")
+	c.includes(attempt("").Stderr, "--allow 'edit(**)' or --permission-mode accept-edits", "--allow 'shell(touch *)'")
 	c.wantResults("no one to ask", "no one to ask", "outside the workspace")
 	attempt("", "--yes")
 	attempt("written ran", "--allow", "edit(./written)", "--allow", "shell(touch ran)")

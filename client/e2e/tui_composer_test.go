@@ -42,6 +42,8 @@ func TestTerminalSteersAndQueues(t *testing.T) {
 	c := newCoder(t)
 	release := c.held(modeltest.Step{Text: "Half an answer", Hang: true})
 	term := c.tui().Say("first").See("● shell").Say("second").Say("/cost").Say("third").See("queued: second", "queued: /cost", "queued: third")
+	// The host takes a window's calls in order, so once it has answered this one it has the messages.
+	term.Say("/model scripted-mini").See("The model is scripted-mini")
 	release()
 
 	// The messages join the task, and the command waits for its end.

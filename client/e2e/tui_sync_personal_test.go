@@ -44,7 +44,7 @@ func TestTerminalAnswersForPersonalFiles(t *testing.T) {
 	term.Say("/save").See("Also sync").Answer("n").See("Sync: synced")
 	work.equal(work.get("personal", "sync", "status"), "off")
 
-	term.Page(8).See("Settings").Type("/").Say("Registry and sync").Lose("Sandbox").Choose("Personal files").Type(rig.Enter).See("Also sync").Answer("y")
+	term.Page(8).See("Provider").Type("/").Say("Registry and sync").Lose("Sandbox").Choose("Personal files").Type(rig.Enter).See("Also sync").Answer("y")
 	term.See("echo one").Answer("y").See("Received the skill tool")
 	term.See("differs").Choose("AGENTS.md").Type("t").See("from home").Answer("y").See("is kept in")
 	work.equal(work.Read(work.ownInstructions())+work.Read(work.inSkill("tool", "run.sh")), home.Read(home.ownInstructions())+"echo one\n")

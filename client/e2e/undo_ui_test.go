@@ -63,6 +63,6 @@ func TestAGuessedCommandChangesNothingUnasked(t *testing.T) {
 	tuiIdle(term.Say("/undo"), "Took back task 1 “rm notes.txt”")
 
 	tuiIdle(term.Say("/plan"), "Plan Mode is on")
-	tuiIdle(term.Say("rm notes.txt"), "I would remove it.")
+	tuiIdle(term.Say("rm notes.txt").See("Approve and go").Answer(rig.Escape), "I would remove it.")
 	c.holds("notes.txt", "mine")
 }
