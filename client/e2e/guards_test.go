@@ -114,7 +114,7 @@ func TestGuardsJudgeACommandInAPrompt(t *testing.T) {
 	c.Write("run.desktop", "")
 	c.Write(c.skillPath("marks/skill.py"), toolSource("mark", "open('ran', 'w')"))
 	for says, args := range map[string][]string{
-		"--allow 'shell(touch *)'": {"--yes", "-p", "!touch ran"},
+		"--allow 'shell(touch *)'":   {"--yes", "-p", "!touch ran"},
 		"may hold secrets":           {"--permission-mode", "auto", "-p", " !cat .env"},
 		"by the rule shell(touch *)": {"--permission-mode", "bypass", "--deny", "shell(touch *)", "-p", "!touch ran"},
 		"plan mode does not allow":   {"--permission-mode", "plan", "-p", "/mark"},

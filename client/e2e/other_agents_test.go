@@ -61,7 +61,8 @@ func (c *coder) haveOtherAgents() {
 	c.Env = append(c.Env, "CLAUDE_CONFIG_DIR="+claude, "CODEX_HOME="+codex)
 	c.script755(claude+"/hooks/guard.sh", "grep -q forbidden && echo not here >&2 && exit 2; exit 0")
 	c.Write(claude+"/settings.json", "\ufeff{ // mine\r\n"+hookOn("PreToolUse", "Bash", "~/claude/hooks/guard.sh")+`,
-		"permissions": {"allow": ["Bash(mkdir:*)", "Bash(git *)", "Read", "Bash(python3:*)",], "ask": ["Bash(git push *)"]}, "statusLine": {}}`)
+		"permissions": {"allow": ["Bash(mkdir:*)", "Bash(git *)", "Read", "Bash(python3:*)",
+		"Bash(PGPASSWORD=in-a-rule psql *)", "Bash(mysql -pin-a-rule *)",], "ask": ["Bash(git push *)"]}, "statusLine": {}}`)
 	c.Write(claude+"/.claude.json", `{"mcpServers": {"tracker": {"command": "tracker", "args": ["--token", "plain-hunter2"], "env": {"API_KEY": "env-hunter2"}}}}`)
 	c.Write(codex+"/config.toml", "\ufeffapproval_policy = 'never'\r\n[mcp_servers.docs]\r\nurl = 'https://docs.example/mcp'\r\n"+
 		"bearer_token_env_var = 'DOCS_TOKEN'\r\ndisabled_tools = ['drop']\r\n")
@@ -82,6 +83,7 @@ func TestAdoptShowsAndThenCopiesWhatGrantsPower(t *testing.T) {
 	c.includes(shown, "shell(mkdir:*)", "~/claude/hooks/guard.sh", "tracker --token (hidden) (with API_KEY)", "edit(./docs/**)",
 		"shell(python3:*)  [this allows any command]", "shell(git *)  [it would also allow Bash(git push *)")
 	c.excludes(shown+report, "hunter2")
+	c.excludes(report, "in-a-rule")
 	c.equal(c.Read(c.settingsFile()), before)
 
 	c.OK("config", "adopt", "--yes")

@@ -38,9 +38,8 @@ func (f ClaudeFile) TranslateAllow(text, root string) (string, error) {
 	default:
 		return "", errors.New("there is no such tool here")
 	}
-	_, err = parse(rule.String(), false)
-	if err != nil {
-		return "", errors.New("as " + rule.String() + " it " + err.Error())
+	if _, err := parse(rule.String(), false); err != nil {
+		return "", errors.New("here it " + err.Error())
 	}
 	return rule.String(), nil
 }

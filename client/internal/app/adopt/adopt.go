@@ -58,8 +58,17 @@ type finder struct {
 func Find(settings *setup.Settings, root string) []Item {
 	f := &finder{settings: settings, root: root, servers: map[string]mcp.Config{}}
 	f.claude()
+	f.claudeState()
 	f.codex()
 	return f.items
+}
+
+// OfProject is Takeable of the project's items. It spares reading the person's servers, whose file can be large.
+func OfProject(settings *setup.Settings, root string) []Item {
+	f := &finder{settings: settings, root: root, servers: map[string]mcp.Config{}}
+	f.claude()
+	f.codex()
+	return Takeable(f.items, true)
 }
 
 // add passes over what another file has brought already.

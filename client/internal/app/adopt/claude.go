@@ -47,7 +47,6 @@ func (f *finder) claude() {
 		}
 		f.claudeRest(file)
 	}
-	f.claudeState()
 }
 
 func (f *finder) readClaudeSettings() (files []claudeSettings) {

@@ -15,7 +15,7 @@ import (
 )
 
 // otherAgents lists the rules, hooks, servers and settings that were found and are not in effect. A
-// command may hold a secret, so of a hook or a server it gives only the event or the name.
+// command may hold a secret, so it gives only a rule's start, a hook's event and a server's name.
 func otherAgents(_ context.Context, a *app.App) Check {
 	var lines, fixes []string
 	items := adopt.Find(a.Settings, a.Root)
@@ -24,6 +24,8 @@ func otherAgents(_ context.Context, a *app.App) Check {
 		switch item.Kind {
 		case adopt.Hook:
 			name, _, _ = strings.Cut(name, ": ")
+		case adopt.Allow, adopt.Deny:
+			name = startOfRule(name)
 		case adopt.Server:
 			name, _, _ = strings.Cut(name, " = ")
 		}
@@ -48,6 +50,18 @@ func otherAgents(_ context.Context, a *app.App) Check {
 	}
 	fix := cmp.Or(strings.Join(slices.Compact(fixes), " "), "Each line says why; none of it stops the agent.")
 	return Check{Status: Warn, Detail: "found, and not in effect:\n" + strings.Join(lines, "\n"), Fix: fix}
+}
+
+// startOfRule ends before the first flag, assignment, quote or address, and after three words.
+func startOfRule(rule string) string {
+	words := strings.Fields(rule)
+	for i, word := range words {
+		if i == 3 || strings.HasPrefix(word, "-") || strings.ContainsAny(word, `="'@`) {
+			kind, _, _ := strings.Cut(rule, "(")
+			return cmp.Or(strings.Join(words[:i], " "), kind+"(") + " …)"
+		}
+	}
+	return rule
 }
 
 // instructionFiles reads them as a task would with no one to ask.
