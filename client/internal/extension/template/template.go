@@ -36,7 +36,7 @@ type Values struct {
 	// Typed reports that the person has typed the command, with Arguments after its name.
 	Typed     bool
 	Arguments string
-	// Dir has the text's file, and Project is the workspace.
+	// Dir has the text's file, and Project is the project's folder.
 	Dir, Project string
 }
 
@@ -84,10 +84,13 @@ type filler struct {
 
 func (f *filler) takeArguments(document skill.Document) {
 	given := words.Split(f.Arguments)
-	names, byNumber := document.List("arguments"), f.dialect != Skill || takesArguments(document)
-	first := 0
-	if f.dialect == Command && countsFromOne(document) {
-		first = 1
+	names := document.List("arguments")
+	first, byNumber := 0, true
+	switch {
+	case f.dialect == Skill:
+		byNumber = takesArguments(document, "0")
+	case f.dialect == Command && countsFromOne(document):
+		first, byNumber = 1, takesArguments(document, "1")
 	}
 	for i, word := range given {
 		if f.dialect == Prompt {
@@ -112,21 +115,22 @@ func (f *filler) takeArguments(document skill.Document) {
 // countsFromOne knows a command that was written while Claude Code did. Counted from 0, it would have no
 // use for its first argument.
 func countsFromOne(document skill.Document) bool {
-	return !document.Has("arguments") && !strings.Contains(document.Body, "$"+allArguments) && !usesZero(document.Body)
+	return !document.Has("arguments") && !strings.Contains(document.Body, "$"+allArguments) && !uses(document.Body, "0")
 }
 
-func usesZero(text string) bool {
-	return slices.ContainsFunc(strings.Split(text, "$")[1:], func(rest string) bool { return nameAt(rest) == "0" })
+func uses(text, name string) bool {
+	return slices.ContainsFunc(strings.Split(text, "$")[1:], func(rest string) bool { return nameAt(rest) == name })
 }
 
-// takesArguments tells a skill that is a template from one whose $1 is in a shell example, or a price.
-func takesArguments(document skill.Document) bool {
+// takesArguments tells a text that is a template from one whose $1 is in a shell example, or a price.
+// first is the number that its first argument would have.
+func takesArguments(document skill.Document, first string) bool {
 	if document.Has("argument-hint") || document.Has("arguments") || strings.Contains(document.Body, "$"+allArguments) {
 		return true
 	}
 	// Every other part is code.
 	for i, part := range strings.Split(strings.ReplaceAll(document.Body, "```", "`"), "`") {
-		if i%2 == 0 && usesZero(part) {
+		if i%2 == 0 && uses(part, first) {
 			return true
 		}
 	}
