@@ -65,6 +65,10 @@ func LimitsOf(document skill.Document) (l Limits, remarks []string) {
 		}
 		l.only = append(l.only, ours...)
 	}
+	if len(document.List("skills")) > 0 {
+		// Claude Code loads an agent's skills for it, so its author had no reason to list this tool.
+		l.only = append(l.only, "skill")
+	}
 	if wholeShell {
 		l.Commands = nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
-const everyTool = "read write edit patch new_project glob shell jobs remote_shell web_fetch browser tools mcp__db__get mcp__DB2__get add_note"
+const everyTool = "read write edit patch new_project glob shell jobs remote_shell web_fetch browser tools mcp__db__get mcp__DB2__get add_note skill"
 
 func toolsOf(head string) []string {
 	limits, _ := subagent.LimitsOf(skill.ParseDocument([]byte("---\n" + head + "\n---\n")))
@@ -29,7 +29,9 @@ func TestClaudeCodesToolNamesAreTranslated(t *testing.T) {
 		"tools: mcp__db, add_note":           "tools mcp__db__get add_note",
 		"tools: mcp__DB2__*":                 "tools mcp__DB2__get",
 		"tools: Read\ndisallowedTools: Read": "tools",
-		"disallowed-tools: Write, Bash(rm *), WebFetch, mcp__*": "read edit glob tools add_note",
+		"disallowed-tools: Write, Bash(rm *), WebFetch, mcp__*": "read edit glob tools add_note skill",
+		"tools: Read\nskills: [api]":                            "read tools skill",
+		"tools: Read\nskills: api\ndisallowedTools: Skill":      "read tools",
 	} {
 		if got := strings.Join(toolsOf(head), " "); got != want {
 			t.Errorf("%q leaves %q", head, got)
