@@ -24,6 +24,7 @@ func TestCommandsAreReadWhereTheyLie(t *testing.T) {
 	w.Write(".claude/commands/cost.md", "Estimate the cost.")
 	w.Write(".claude/commands/both.md", "The command of both.")
 	writeSkill(w, "both", "", "The skill of both.")
+	writeSkill(w, "top", "", "Run ${CLAUDE_PROJECT_DIR}/build.sh")
 	w.Write("sub/.claude/commands/near.md", "The subfolder's.")
 	w.Write(claude+"/commands/commit.md", "My commit.")
 	w.Write(codex+"/prompts/draft.md", "Draft $1 for $WHO.")
@@ -37,6 +38,7 @@ func TestCommandsAreReadWhereTheyLie(t *testing.T) {
 		"/commit": "My commit.", "/project:commit": "The project's commit.", "/project:cost": "Estimate the cost.",
 		"/both": "The skill of both.", "/project:both": "The command of both.", "/near": "The subfolder's.",
 		"/draft notes WHO=ann": "Draft notes for ann.", "/prompts:draft x": "Draft x for $WHO.",
+		"/top": "Run " + filepath.Dir(w.Dir) + "/build.sh",
 	} {
 		w.Includes(typeIn(w, c, line).Last().Text, line+"\n", want)
 	}
@@ -197,9 +199,14 @@ func TestAnAgentGrantsNothingAndCanBeDenied(t *testing.T) {
 	c.Done()
 	w.Equal(w.Read("ran"), "missing")
 
-	w.Write(".claude/settings.json", `{"permissions": {"deny": ["Agent(Bold)"]}}`)
+	w.Write(".claude/settings.json", `{"permissions": {"deny": ["Agent(Bold)", "Agent(Very Bold)"]}}`)
 	w.Model.Append(Calls(`subagent {"agent":"bold","prompt":"Go."}`, `subagent {"agent":"bolt","prompt":"Go."}`))
 	w.Includes(typeIn(w, c, "again").Messages, "denied by the rule Agent(Bold)", `no agent called "bolt"`)
+
+	w.Write(".claude/agents/very.md", "---\nname: Very Bold\n---\nGo.")
+	typeIn(w, c, "/reload", "go")
+	w.Model.Append(Calls(`subagent {"agent":"very-bold","prompt":"Go."}`))
+	w.Includes(typeIn(w, c, "once more").Messages, "denied by the rule Agent(Very Bold)")
 }
 
 func TestTheListOfAgentsIsBounded(t *testing.T) {

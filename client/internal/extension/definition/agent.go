@@ -11,8 +11,7 @@ import (
 func (f Finder) Agents() (agents []File, problems []Problem) {
 	files, problems := f.find(append(f.projectPlaces("agents"), f.ownPlace(f.Paths.Claude, "agents", User)...))
 	for _, file := range files {
-		stem := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
-		file.Name = nameOf(cmp.Or(file.Document.Text("name"), stem))
+		file.Name = nameOf(file.WrittenName())
 		nearer := slices.IndexFunc(agents, func(other File) bool { return other.Name == file.Name })
 		switch {
 		case !file.Document.Has("name") && !file.Document.Has("description"):
@@ -25,6 +24,12 @@ func (f Finder) Agents() (agents []File, problems []Problem) {
 		}
 	}
 	return agents, problems
+}
+
+// WrittenName is an agent's name as its author wrote it.
+func (f File) WrittenName() string {
+	stem := strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path))
+	return cmp.Or(f.Document.Text("name"), stem)
 }
 
 // FindAgent takes a name as a model may write it.

@@ -92,6 +92,9 @@ func (f Finder) Fill(command File, arguments string, path func(dir string) strin
 	if strings.TrimSpace(document.Body) == "" {
 		document.Body = document.Summary()
 	}
-	values := template.Values{Typed: true, Arguments: arguments, Dir: path(filepath.Dir(command.Path)), Project: path(f.Root)}
+	values := template.Values{
+		Typed: true, Arguments: arguments,
+		Dir: path(filepath.Dir(command.Path)), Project: path(command.place.project),
+	}
 	return template.Fill(document, dialect, values), nil
 }

@@ -64,8 +64,7 @@ type File struct {
 	// Document is what the file held when it was found.
 	Document skill.Document
 
-	// top is the folder that a project's file must be in.
-	top string
+	place place
 }
 
 // Description is on one line, and holds no secret.
@@ -77,15 +76,24 @@ func (f File) Description(limit int) string {
 type place struct {
 	dir   string
 	scope Scope
-	top   string
+	// project is what ${CLAUDE_PROJECT_DIR} stands for in them.
+	project string
+	// top is the folder that they must be in, if they are a project's.
+	top string
 }
 
-// projectPlaces lists .claude/KIND from the workspace up to the top of its repository.
+// projectPlaces lists .claude/KIND from the workspace up to the top of its repository. For one
+// that git has not brought to a worktree, it lists the main checkout's.
 func (f Finder) projectPlaces(kind string) (places []place) {
 	dirs := workspace.AndAbove(f.Root, f.Paths.Home)
 	for _, dir := range dirs {
-		if claude := filepath.Join(dir, ".claude"); claude != f.Paths.Claude {
-			places = append(places, place{filepath.Join(claude, kind), Project, dirs[len(dirs)-1]})
+		name := filepath.Join(".claude", kind)
+		found := place{dir: workspace.ProjectFile(dir, name), scope: Project, project: dir, top: dirs[len(dirs)-1]}
+		if found.dir != filepath.Join(dir, name) {
+			found.top = workspace.InMainCheckout(found.top)
+		}
+		if filepath.Dir(found.dir) != f.Paths.Claude {
+			places = append(places, found)
 		}
 	}
 	return places
@@ -96,9 +104,9 @@ func (f Finder) ownPlace(agentDir, kind string, scope Scope) []place {
 	if agentDir == "" {
 		return nil
 	}
-	own := place{dir: filepath.Join(agentDir, kind), scope: scope}
-	dirs := workspace.AndAbove(f.Root, f.Paths.Home)
-	if _, inside := workspace.Within(dirs[len(dirs)-1], filepath.Dir(agentDir)); inside && filepath.Dir(agentDir) != f.Paths.Home {
+	own := place{dir: filepath.Join(agentDir, kind), scope: scope, project: f.Root}
+	if f.Paths.InProject(agentDir, f.Root) {
+		dirs := workspace.AndAbove(f.Root, f.Paths.Home)
 		own.top = dirs[len(dirs)-1]
 	}
 	return []place{own}
@@ -111,13 +119,14 @@ func (f Finder) find(places []place) (files []File, problems []Problem) {
 		w.left, w.seen = maxEntries, nil
 		w.enter(w.place.dir, "")
 	}
+	listable := f.inEitherCheckout(f.Listable)
 	// A start waits for this, so every core reads.
 	failures, workers := make([]error, len(w.files)), min(runtime.GOMAXPROCS(0), len(w.files))
 	var reading sync.WaitGroup
 	for first := range workers {
 		reading.Go(func() {
 			for i := first; i < len(w.files); i += workers {
-				w.files[i].Document, failures[i] = w.files[i].read(w.real[i], f.Listable)
+				w.files[i].Document, failures[i] = w.files[i].read(w.real[i], listable)
 			}
 		})
 	}
@@ -135,11 +144,20 @@ func (f Finder) find(places []place) (files []File, problems []Problem) {
 
 // Read returns the file's document as it is now.
 func (f Finder) Read(file File) (skill.Document, error) {
-	document, err := file.read(workspace.Resolve(f.Root, file.Path), f.Showable)
+	document, err := file.read(workspace.Resolve(f.Root, file.Path), f.inEitherCheckout(f.Showable))
 	if err != nil {
 		return document, fmt.Errorf("%s is not used: %w", file.Path, err)
 	}
 	return document, nil
+}
+
+// inEitherCheckout has a worktree's rules, which name its own paths, hold for the main checkout's files too.
+func (f Finder) inEitherCheckout(allowed func(abs string) bool) func(abs string) bool {
+	worktree := workspace.WorktreeOf(f.Root)
+	return func(abs string) bool {
+		here := worktree.FromMain(abs)
+		return allowed(abs) && (here == abs || allowed(here))
+	}
 }
 
 var errOutside = errors.New("it is a link that leads outside the repository")
@@ -155,7 +173,7 @@ func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name),
 func (f File) read(real string, allowed func(abs string) bool) (skill.Document, error) {
 	info, err := os.Stat(real)
 	switch {
-	case isOutside(f.top, real):
+	case isOutside(f.place.top, real):
 		err = errOutside
 	case err != nil:
 	case !isMarkdown(real) || !info.Mode().IsRegular():
@@ -230,7 +248,7 @@ func (w *walk) enter(dir, prefix string) {
 			w.enter(path, prefix+name+":")
 		case isMarkdown(name):
 			name = nameOf(prefix + strings.TrimSuffix(name, filepath.Ext(name)))
-			w.files = append(w.files, File{Name: name, Path: path, Scope: w.place.scope, top: w.place.top})
+			w.files = append(w.files, File{Name: name, Path: path, Scope: w.place.scope, place: w.place})
 			w.real = append(w.real, real)
 		}
 	}

@@ -39,24 +39,19 @@ func Places(root string, paths config.Paths) []Place {
 
 // ProjectPlaces are the places in the workspace root and in each folder above it in its repository.
 func ProjectPlaces(root string, paths config.Paths) (places []Place) {
-	dirs := workspace.AndAbove(root, paths.Home)
-	for _, dir := range dirs {
-		places = append(places,
-			Place{filepath.Join(dir, ".agents", "skills"), Project}, Place{filepath.Join(dir, ".claude", "skills"), Project})
-	}
-	// CLAUDE_CONFIG_DIR or CODEX_HOME may name a folder of the project, which a pull can fill with code.
-	for _, dir := range []string{paths.Claude, paths.Codex} {
-		if dir == "" || filepath.Dir(dir) == paths.Home {
-			continue
+	for _, dir := range workspace.AndAbove(root, paths.Home) {
+		for _, agent := range []string{".agents", ".claude", ".codex"} {
+			places = append(places, Place{filepath.Join(dir, agent, "skills"), Project})
 		}
+	}
+	for _, dir := range []string{paths.Claude, paths.Codex} {
 		place := Place{filepath.Join(dir, "skills"), Project}
-		_, inside := workspace.Within(dirs[len(dirs)-1], workspace.Resolve(root, filepath.Dir(dir)))
-		if inside && !slices.Contains(places, place) {
+		if paths.InProject(dir, root) && !slices.Contains(places, place) {
 			places = append(places, place)
 		}
 	}
 	return places
 }
 
-// ProjectFolder is the folder whose .agents or .claude has a project's skill.
+// ProjectFolder is the folder whose .agents, .claude or .codex has a project's skill.
 func (f Found) ProjectFolder() string { return filepath.Dir(filepath.Dir(filepath.Dir(f.Dir))) }

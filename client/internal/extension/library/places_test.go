@@ -21,10 +21,12 @@ func TestWhereSkillsAreLookedFor(t *testing.T) {
 	const own = "global data, shared home/.agents"
 	for _, test := range []struct{ root, claude, codex, want string }{
 		{"home/notes", "home/.claude", "home/.codex",
-			"project home/notes/.agents, project home/notes/.claude, " + own + ", shared home/.claude, shared home/.codex"},
-		{"home/repo/a", "work/claude", "home/repo/.codex",
-			"project home/repo/a/.agents, project home/repo/a/.claude, project home/repo/.agents, project home/repo/.claude, " +
-				"project home/repo/.codex, " + own + ", shared work/claude"},
+			"project home/notes/.agents, project home/notes/.claude, project home/notes/.codex, " +
+				own + ", shared home/.claude, shared home/.codex"},
+		{"home/repo/a", "work/claude", "home/repo/codex",
+			"project home/repo/a/.agents, project home/repo/a/.claude, project home/repo/a/.codex, " +
+				"project home/repo/.agents, project home/repo/.claude, project home/repo/.codex, " +
+				"project home/repo/codex, " + own + ", shared work/claude"},
 	} {
 		paths := config.Paths{Home: in("home"), Data: in("data"), Claude: in(test.claude), Codex: in(test.codex)}
 		var got []string

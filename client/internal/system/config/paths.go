@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/agent-code/agent-code/client/internal/system/environ"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 // Paths are the folders of this user's settings and data. None need exist yet.
@@ -43,4 +44,15 @@ func DefaultPaths(env environ.Env) (Paths, error) {
 		paths.Data = filepath.Join(base("LOCALAPPDATA", "AppData", "Local"), "AgentCode")
 	}
 	return paths, nil
+}
+
+// InProject reports whether a variable has moved agentDir, which is p.Claude or p.Codex, into the
+// repository of the workspace root. What it holds is then the project's, since a pull can change it.
+func (p Paths) InProject(agentDir, root string) bool {
+	if agentDir == "" || filepath.Dir(agentDir) == p.Home {
+		return false
+	}
+	dirs := workspace.AndAbove(root, p.Home)
+	_, inside := workspace.Within(dirs[len(dirs)-1], workspace.Resolve(root, filepath.Dir(agentDir)))
+	return inside
 }

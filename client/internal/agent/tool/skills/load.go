@@ -13,6 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/template"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -85,6 +86,16 @@ func (s *Set) Load(ctx context.Context, name string) (tool.Result, error) {
 	return s.load(ctx, name, template.Values{})
 }
 
+// projectOf is the folder from which a skill names the project's files: the one above the workspace
+// that has the skill, or else the workspace.
+func (s *Set) projectOf(found library.Found) string {
+	_, isAbove := workspace.Within(found.ProjectFolder(), s.Root)
+	if found.Scope == library.Project && isAbove {
+		return found.ProjectFolder()
+	}
+	return s.Root
+}
+
 func (s *Set) load(ctx context.Context, name string, values template.Values) (tool.Result, error) {
 	found, info, err := s.Lookup(name)
 	if errors.Is(err, skill.ErrNotASkill) {
@@ -119,7 +130,7 @@ func (s *Set) load(ctx context.Context, name string, values template.Values) (to
 			head = append(head, "Tools: "+strings.Join(result.Load, ", "))
 		}
 	}
-	values.Dir, values.Project = s.Path(found.Dir), s.Path(s.Root)
+	values.Dir, values.Project = s.Path(found.Dir), s.Path(s.projectOf(found))
 	body := cmp.Or(template.Fill(skill.ReadDocument(os.DirFS(found.Dir)), template.Skill, values), info.Description)
 	if short := skill.Shorten(body, maxBodyLength); short != body {
 		body = short + "\n[The rest is in its " + skill.DocumentFile + ".]"

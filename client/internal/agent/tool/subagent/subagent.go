@@ -9,6 +9,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/sjson"
@@ -56,7 +57,11 @@ func Tool(agents Agents, delegate func(context.Context, Work) (string, error)) t
 			}
 			work.Limits, _ = LimitsOf(document) // The doctor reports the rest.
 			work.Instructions = instructions(file.Name, document)
-			title, needs = file.Name+": "+title, []tool.Need{{Access: tool.Agent, Target: file.Name}}
+			title = file.Name + ": " + title
+			// A deny rule of Claude Code's has the name as its author wrote it, spaces included.
+			for _, name := range slices.Compact([]string{file.Name, file.WrittenName()}) {
+				needs = append(needs, tool.Need{Access: tool.Agent, Target: name})
+			}
 		}
 		work.Prompt = args.Prompt
 		return tool.Action{Title: skill.Shorten(title, 100), Needs: needs, Run: func(ctx context.Context) (tool.Result, error) {
