@@ -79,6 +79,10 @@ func (d Document) IsModelOnly() bool {
 }
 
 func needsIn(front frontmatter) (needs Needs) {
+	if quoted := front.nodes["metadata"]; quoted != nil && quoted.Kind == yaml.ScalarNode {
+		// OpenClaw also takes its JSON as one string.
+		front = parseFrontmatter("---\nmetadata: " + oneLine(quoted.Value) + "\n---\n")
+	}
 	var block *yaml.Node
 	// Published skills still use each name that OpenClaw has had.
 	for _, name := range []string{"moltbot", "clawdis", "clawdbot", "openclaw"} {

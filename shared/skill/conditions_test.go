@@ -19,14 +19,15 @@ func TestConditions(t *testing.T) {
 	const block = `{"os":["darwin","win32"],"requires":{"bins":["gh","jq"],"anyBins":["a","b"],"env":["KEY"],"config":["x.y"]}}`
 	for head, want := range map[string]string{
 		`metadata: {"openclaw":` + block + `}`:                                      all,
+		`metadata: '{"openclaw":` + block + `}'`:                                    all,
 		"description: Use: often\nmetadata: {\"clawdbot\":" + block + "}":           all,
 		"metadata:\n  {\n    \"openclaw\":\n      " + block + ",\n  }":              all,
 		"metadata:\n  openclaw:\n    os: macOS\n    requires:\n      bins: gh":      "{false false {[darwin] [gh] [] [] []}}",
 		`metadata: {openclaw: {always: true, os: [linux], requires: {bins: [gh]}}}`: "{false false {[linux] [] [] [] []}}",
 		`metadata: {clawdbot: {os: [darwin]}, openclaw: {emoji: x}}`:                "{false false {[] [] [] [] []}}",
-		"user-invocable: false": "{false true {[] [] [] [] []}}",
-		`User_Invocable: "No"`:  "{false true {[] [] [] [] []}}",
-		"user-invocable: true":  "{false false {[] [] [] [] []}}",
+		"user-invocable: false":                                                     "{false true {[] [] [] [] []}}",
+		`User_Invocable: "No"`:                                                      "{false true {[] [] [] [] []}}",
+		"user-invocable: true":                                                      "{false false {[] [] [] [] []}}",
 	} {
 		clean := "---\n" + head + "\n---\nBody.\n"
 		for _, document := range []string{clean, "\ufeff\r\n" + strings.ReplaceAll(clean, "\n", "\r\n")} {
@@ -41,6 +42,7 @@ func TestAListIsReadHoweverItIsWritten(t *testing.T) {
 	for _, head := range []string{
 		"tools: Read, Bash(git add *, x), Grep", "Tools: Read Bash(git add *, x) Grep", `tools: [Read, "Bash(git add *, x)", Grep]`,
 		"tools:\n- Read\n- Bash(git add *, x)\n- Grep", "description: Use: often\ntools: Read,Bash(git add *, x),Grep,",
+		"tools:\n\t- Read\n\t- Bash(git add *, x)\n\t- Grep",
 		"description: Use: often\n\n# Only these.\ntools: Read, Bash(git add *, x), Grep",
 	} {
 		got := skill.ParseDocument([]byte("---\n" + head + "\n---\n")).List("tools")

@@ -88,7 +88,8 @@ func listOf(node *yaml.Node) []string {
 		}
 		item.WriteRune(r)
 	}
-	return slices.DeleteFunc(append(items, item.String()), func(item string) bool { return item == "" })
+	// A list that is not valid YAML, as one indented with tabs, still has its dashes.
+	return slices.DeleteFunc(append(items, item.String()), func(item string) bool { return item == "" || item == "-" })
 }
 
 // Summary is the description, or else the first paragraph.
