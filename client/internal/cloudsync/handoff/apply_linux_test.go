@@ -22,7 +22,7 @@ func TestApplyKeepsHardLinksModesAndAttributes(t *testing.T) {
 		t.Skip("this file system has no attributes")
 	}
 	there.want(err, "")
-	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand())
+	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand(), "")
 	there.want(err, "")
 	plan.DataDir = t.TempDir()
 	there.want(plan.Apply(), "")
@@ -47,7 +47,7 @@ func TestAFailedApplyPutsPrivateFilesBackAsPrivate(t *testing.T) {
 	here, there := clones(t)
 	here.sh(`rm a b; mkdir a; echo x > a/x; echo new > src/c`)
 	there.sh(`chmod 600 a b`)
-	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand())
+	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand(), "")
 	there.want(err, "")
 	there.sh(`echo late > src/c`)
 	there.want(plan.Apply(), "changed since")

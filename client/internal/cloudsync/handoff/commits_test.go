@@ -35,6 +35,7 @@ const (
 	onFeature = `git switch -qc feature; echo 1 > a; git commit -qam one; `
 	// pushedSince has the remote gain a commit, which the other clone fetches.
 	pushedSince = `echo p > pushed; git rm -q src/c; git add .; git commit -qm pushed; git push -q origin main; `
+	whatGitHas  = `git rev-parse --symbolic-full-name HEAD; git rev-parse HEAD; git for-each-ref; git ls-files --stage`
 	// madeUpToken is put together by the shell, so that no scanner finds it here.
 	madeUpToken = `"gh"p_Zq81LmXv04TbRw7NcKd52HsYe93UaFgJo6Pi`
 )
@@ -62,7 +63,7 @@ func TestTheBranchAndItsCommitsArrive(t *testing.T) {
 			all := here.hand()
 			there.want(there.apply(all), "")
 			there.wantLike(here)
-			again, err := handoff.Prepare(t.Context(), there.Repo, all)
+			again, err := handoff.Prepare(t.Context(), there.Repo, all, "")
 			there.want(err, "")
 			if !again.Empty() {
 				t.Errorf("a second time changes:\n%s", again.Diff())
@@ -96,25 +97,110 @@ func TestLocalWorkBesideTheHandoffStays(t *testing.T) {
 		t.Error(got)
 	}
 	here.sh(`echo clash > a`)
-	there.want(there.apply(here.hand(all...)), "commits that were made here since")
+	there.want(there.apply(here.hand(all...)), "")
+	if got := there.sh(`git rev-parse feature; git branch --show-current; cat a b`); got != tip+"feature-handoff\nclash\nmine\n" {
+		t.Error(got)
+	}
+}
+
+func TestWorkWhoseBranchIsTakenComesOnAnother(t *testing.T) {
+	const mine = `git switch -qc feature; echo 2 > b; git commit -qam mine; `
+	const pulled = `echo 2 > a; git commit -qam theirs; git push -q`
+	for name, test := range map[string]struct{ here, there, branch string }{
+		"diverged":        {onFeature + `echo n > new`, mine, "feature-handoff"},
+		"twice":           {onFeature, mine + `git branch feature-handoff`, "feature-handoff-2"},
+		"pulled":          {`echo 1 > a; git commit -qam one`, pulled, "main-handoff"},
+		"without commits": {`echo 1 > a`, pulled, "main-handoff"},
+		"in a worktree":   {onFeature, `git worktree add -q -b feature ../linked`, "feature-handoff"},
+		"name below":      {onFeature, `git branch feature/x`, "feature-handoff"},
+		"name above":      {onFeature + `git branch -m topic/x`, `git branch topic`, "topic-x-handoff"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(test.here)
+			there.sh(test.there)
+			branches, all := there.sh(`git for-each-ref`), here.hand()
+			for range 2 {
+				there.want(there.apply(all), "")
+			}
+			here.sh(`git branch -m ` + test.branch)
+			there.wantLike(here)
+			if got := there.sh(`git for-each-ref | grep -v /` + test.branch + `$`); got != branches {
+				t.Errorf("the other branches were\n%sand are\n%s", branches, got)
+			}
+		})
+	}
+}
+
+func TestWhereGitCannotMoveTheWorkComesAsFiles(t *testing.T) {
+	for name, test := range map[string]struct{ there, why string }{
+		"staged":       {`echo 2 > b; git add b`, "\n  b\n"},
+		"loose commit": {`git switch -q --detach; git commit -q --allow-empty -m loose`, "on no branch"},
+		"merging":      {`git rev-parse HEAD > .git/MERGE_HEAD`, "in the middle"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(onFeature)
+			there.sh(test.there)
+			before := there.sh(whatGitHas)
+			plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand(), "")
+			there.want(err, "")
+			there.want(plan.Apply(), "")
+			if got := there.sh(whatGitHas + `; cat a`); got != before+"1\n" || !strings.Contains(plan.Remark, test.why) {
+				t.Error(got, plan.Remark)
+			}
+		})
+	}
+}
+
+func TestACheckoutWithABranchOfItsOwnStaysOnIt(t *testing.T) {
+	here, there := clones(t)
+	apply := func(all []handoff.Handoff) string {
+		plan, err := handoff.Prepare(t.Context(), there.Repo, all, "main")
+		there.want(err, "")
+		there.want(plan.Apply(), "")
+		return there.sh(`git branch; git log --format=%s; cat a`)
+	}
+	here.sh(onFeature)
+	all := here.hand()
+	if got := apply(all); got != "* main\none\nstart\n1\n" {
+		t.Error(got)
+	}
+	there.sh(`git commit -q --allow-empty -m mine`)
+	here.sh(`echo 2 > a; git commit -qam two`)
+	if got := apply(here.hand(all...)); got != "* main\nmine\none\nstart\n2\n" {
+		t.Error(got)
+	}
+}
+
+func TestWhatAnUndoTookBackComesAgain(t *testing.T) {
+	for name, since := range map[string]string{"the same handoff": `true`, "a later one": `echo q > pushed; git commit -qam two`} {
+		t.Run(name, func(t *testing.T) {
+			here, there := clones(t)
+			here.sh(`echo 2 > a; echo 2 > b; ` + pushedSince + `echo 1 > a; git commit -qam one; echo n > new`)
+			there.sh(`git fetch -q`)
+			all := here.hand()
+			there.want(there.apply(all), "")
+			there.sh(`rm new; git restore --source=HEAD@{1} .`)
+			here.sh(since)
+			there.want(there.apply(here.hand(all...)), "")
+			there.wantLike(here)
+		})
+	}
 }
 
 func TestARefusedBranchChangesNothing(t *testing.T) {
 	for name, test := range map[string]struct{ here, there, want string }{
-		"diverged":      {onFeature, `git switch -qc feature; echo 2 > b; git commit -qam mine`, "git branch -m feature"},
-		"edited":        {onFeature, `echo 2 > a`, "\n  a\n"},
-		"staged":        {onFeature, `echo 2 > b; git add b`, "\n  b\n"},
-		"only staged":   {onFeature, `echo 2 > a; git add a; echo a > a`, "\n  a\n"},
-		"not fetched":   {pushedSince + onFeature, `true`, "Pull or fetch"},
-		"in git's way":  {pushedSince + onFeature, `git fetch -q; echo 2 > src/c`, "\n  src/c\n"},
-		"ignored":       {`echo 1 > x.log; git add -f x.log; ` + pushedSince + onFeature, `git fetch -q; echo 2 > x.log`, "\n  x.log\n"},
-		"ignored below": {pushedSince + onFeature, `git fetch -q; mkdir pushed; echo 2 > pushed/x.log`, "\n  pushed\n"},
-		"loose commit":  {onFeature, `git switch -q --detach; git commit -q --allow-empty -m loose`, "on no branch"},
-		"in a worktree": {onFeature, `git worktree add -q -b feature ../linked`, "is checked out in"},
-		"merging":       {onFeature, `git rev-parse HEAD > .git/MERGE_HEAD`, "in the middle"},
-		"unrelated":     {`git remote remove origin; ` + onFeature, `git switch -q --orphan o; git commit -q --allow-empty -m o`, "no history"},
+		"edited":              {onFeature, `echo 2 > a`, "\n  a\n"},
+		"diverged and edited": {onFeature, `git switch -qc feature; git commit -q --allow-empty -m mine; echo 2 > a`, "\n  a\n"},
+		"not fetched":         {pushedSince + onFeature, `true`, "Pull or fetch"},
+		"in git's way":        {pushedSince + onFeature, `git fetch -q; echo 2 > src/c`, "\n  src/c\n"},
+		"only staged":         {pushedSince + onFeature, `git fetch -q; echo 2 > a; git add a; echo a > a`, "\n  a\n"},
+		"ignored":             {`echo 1 > x.log; git add -f x.log; ` + pushedSince + onFeature, `git fetch -q; echo 2 > x.log`, "\n  x.log\n"},
+		"ignored below":       {pushedSince + onFeature, `git fetch -q; mkdir pushed; echo 2 > pushed/x.log`, "\n  pushed\n"},
+		"unrelated":           {onFeature, `git switch -q --orphan o; git commit -q --allow-empty -m o`, "no history"},
 		// These two fail after git has changed files.
-		"name in the way": {pushedSince + onFeature, `git fetch -q; git branch feature/x`, "refs/heads/feature"},
+		"locked branch":   {pushedSince + onFeature, `git fetch -q; touch .git/refs/heads/feature.lock`, "refs/heads/feature"},
 		"file in the way": {pushedSince + onFeature + `mkdir new; echo x > new/x`, `git fetch -q; ln -s src new`, "new is a link"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,10 +220,10 @@ func TestWithoutCommitsTheFilesComeEvenIfTheBranchCannot(t *testing.T) {
 	here, there := clones(t)
 	here.sh(`echo 1 > a`)
 	there.sh(`git switch -qc mine; git worktree add -q ../linked main`)
-	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand())
+	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand(), "")
 	there.want(err, "")
 	there.want(plan.Apply(), "")
-	if got := there.sh(`git branch --show-current; cat a`); got != "mine\n1\n" || !strings.Contains(plan.Remark, "without its branch main") {
+	if got := there.sh(`git branch --show-current; cat a`); got != "mine\n1\n" || !strings.Contains(plan.Remark, "the branch main is checked out in") {
 		t.Error(got, plan.Remark)
 	}
 }
@@ -188,7 +274,7 @@ func TestCommitsFromASubfolderTravelIfTheyKeepToIt(t *testing.T) {
 func TestACheckoutIsNotBelieved(t *testing.T) {
 	here, there := clones(t)
 	here.sh(onFeature)
-	good, before := here.hand()[0], there.everything()
+	good, before := here.hand()[0], there.sh(whatGitHas)
 	for _, spoil := range []func(*handoff.Checkout){
 		func(c *handoff.Checkout) { c.Pack = c.Pack[:len(c.Pack)/2] },
 		func(c *handoff.Checkout) { c.Commit = "--all" },
@@ -205,9 +291,9 @@ func TestACheckoutIsNotBelieved(t *testing.T) {
 	} {
 		bad := good
 		spoil(&bad.Checkout)
-		there.want(there.apply([]handoff.Handoff{bad}), "nothing was applied")
+		there.want(there.apply([]handoff.Handoff{bad}), "")
 	}
-	if there.everything() != before {
+	if there.sh(whatGitHas+`; cat a`) != before+"1\n" {
 		t.Error(there.sh(`git status`))
 	}
 }

@@ -76,7 +76,7 @@ func (c clone) hand(earlier ...handoff.Handoff) []handoff.Handoff {
 }
 
 func (c clone) apply(all []handoff.Handoff) error {
-	plan, err := handoff.Prepare(c.t.Context(), c.Repo, all)
+	plan, err := handoff.Prepare(c.t.Context(), c.Repo, all, "")
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func TestARefusalChangesNothing(t *testing.T) {
 func TestAnEditAfterTheDiffIsKept(t *testing.T) {
 	here, there := clones(t)
 	here.sh(`echo 1 > a; echo 1 > b`)
-	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand())
+	plan, err := handoff.Prepare(t.Context(), there.Repo, here.hand(), "")
 	there.want(err, "")
 	there.sh(`echo late > b`)
 	there.want(plan.Apply(), "changed since")

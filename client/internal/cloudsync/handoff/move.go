@@ -27,6 +27,8 @@ type move struct {
 	ahead bool
 	// The trees are those of from, of to, and of the handed-over commit.
 	fromTree, toTree, sentTree tree
+	// leftTrees are those of the commits that the latest applies have moved HEAD away from.
+	leftTrees []tree
 	// handed has the paths that the handoff's files decide. others are the rest of those at which from
 	// and to differ, and git changes them. Both start at the top of the repository.
 	handed map[string]bool
@@ -35,15 +37,27 @@ type move struct {
 	log string
 }
 
+// takenError says why a branch here cannot have the work, which one of another name could.
+type takenError struct{ why string }
+
+func (e takenError) Error() string { return e.why }
+
+func taken(format string, args ...any) error { return takenError{fmt.Sprintf(format, args...)} }
+
+func isTaken(err error) bool {
+	_, is := errors.AsType[takenError](err)
+	return is
+}
+
 // planMove finds where the checkout has to go.
-func planMove(ctx context.Context, repo git.Repo, h Handoff) (m *move, err error) {
-	if err := h.Checkout.check(ctx, repo); err != nil {
+func planMove(ctx context.Context, repo git.Repo, folder string, checkout Checkout) (m *move, err error) {
+	if err := checkout.check(ctx, repo); err != nil {
 		return nil, err
 	}
-	if err := h.Checkout.unpack(ctx, repo); err != nil {
+	if err := checkout.unpack(ctx, repo); err != nil {
 		return nil, err
 	}
-	m = &move{repo: repo, folder: h.Folder, to: h.Checkout.Head}
+	m = &move{repo: repo, folder: folder, to: checkout.Head}
 	m.from, err = readHead(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -59,9 +73,9 @@ func planMove(ctx context.Context, repo git.Repo, h Handoff) (m *move, err error
 	m.toTree, toErr = readTree(ctx, repo, m.to.Commit)
 	m.sentTree = m.toTree
 	if m.ahead {
-		m.sentTree, sentErr = readTree(ctx, repo, h.Checkout.Commit)
+		m.sentTree, sentErr = readTree(ctx, repo, checkout.Commit)
 	}
-	return m, cmp.Or(fromErr, toErr, sentErr, m.listCommits(ctx))
+	return m, cmp.Or(fromErr, toErr, sentErr, m.readLeftTrees(ctx), m.listCommits(ctx))
 }
 
 // findBranch compares the handed-over branch with the one of its name here.
@@ -70,23 +84,36 @@ func (m *move) findBranch(ctx context.Context) error {
 	if branch == "" {
 		return nil
 	}
-	found, err := firstLine(ctx, m.repo, "for-each-ref",
-		"--format=%(refname) %(objectname) %(worktreepath)", git.BranchPrefix+branch)
-	about, exists := strings.CutPrefix(found, git.BranchPrefix+branch+" ")
-	if err != nil || !exists {
+	top, _, _ := strings.Cut(branch, "/")
+	found, err := m.repo.Feed(ctx, nil, "for-each-ref",
+		"--format=%(refname:lstrip=2) %(objectname) %(worktreepath)", git.BranchPrefix+top)
+	if err != nil {
 		return err
 	}
-	tip, worktree, _ := strings.Cut(about, " ")
+	for line := range strings.Lines(string(found)) {
+		name, about, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		tip, worktree, _ := strings.Cut(about, " ")
+		switch {
+		case name == branch:
+			return m.compareWith(ctx, tip, worktree)
+		case strings.HasPrefix(name, branch+"/") || strings.HasPrefix(branch, name+"/"):
+			return taken("git cannot have a branch %s beside %s.", branch, name)
+		}
+	}
+	return nil
+}
+
+// compareWith takes note of the branch's tip here, and of the worktree, if any, that has it checked out.
+func (m *move) compareWith(ctx context.Context, tip, worktree string) error {
 	m.tip = tip
 	switch {
-	case worktree != "" && m.from.Branch != branch:
-		return fmt.Errorf("the branch %s is checked out in %s\nApply the handoff there.", branch, worktree)
+	case worktree != "" && m.from.Branch != m.to.Branch:
+		return taken("the branch %s is checked out in %s.", m.to.Branch, worktree)
 	case contains(ctx, m.repo, m.to.Commit, tip):
 	case contains(ctx, m.repo, tip, m.to.Commit):
 		m.to.Commit, m.ahead = tip, true
 	default:
-		return fmt.Errorf("the branch %s has commits here that the handed-over one lacks\n"+
-			"Give yours another name (git branch -m %[1]s %[1]s-here), apply again, and then merge or rebase.", branch)
+		return taken("the branch %s has commits here that the handed-over one lacks.", m.to.Branch)
 	}
 	return nil
 }
@@ -133,36 +160,39 @@ func (m *move) listCommits(ctx context.Context) error {
 	return err
 }
 
-// divide returns those of the handoff's files that apply, and leaves the other paths to git.
+// divide returns the files that the plan writes, and leaves the other paths to git.
 // Where commits made here have changed a file again, they win over the handed-over commits, and
 // conflict with work that was not committed.
-func (m *move) divide(all []Handoff) (files []File, conflicts []string) {
+func (m *move) divide(ctx context.Context, root *os.Root, sentFiles []File, earlier versions) (files []File, err error) {
 	m.handed = map[string]bool{}
-	for _, file := range all[len(all)-1].Files {
+	for _, file := range sentFiles {
 		name := path.Join(m.folder, file.Path)
 		sent, here := m.sentTree[name], m.toTree[name]
 		if sent != here && file.is(sent) {
 			continue
 		}
-		if sent != here && !wasHandedOver(file.Path, here.id, all) {
-			conflicts = append(conflicts, file.Path)
+		if sent != here && !earlier.haveID(file.Path, here.id) {
+			return nil, taken("commits on %s here change %s, as the handed-over work does.", m.to.Branch, file.Path)
+		}
+		files, m.handed[name] = append(files, file), true
+	}
+	for _, name := range m.undonePaths(root) {
+		file, err := m.committedFile(ctx, name)
+		if err != nil {
+			return nil, err
 		}
 		files, m.handed[name] = append(files, file), true
 	}
 	m.others = slices.DeleteFunc(git.Differences(m.fromTree, m.toTree), func(name string) bool { return m.handed[name] })
 	slices.Sort(m.others)
-	return files, conflicts
+	return files, nil
 }
 
-func wasHandedOver(name, id string, all []Handoff) bool {
-	return slices.ContainsFunc(all, func(h Handoff) bool {
-		return slices.ContainsFunc(h.Files, func(file File) bool { return file.Path == name && file.hasID(id) })
-	})
-}
-
-// isCommitted reports whether a file is as in the commit that is checked out, which stays in the history.
+// isCommitted reports whether a file is as in the commit that is checked out, or in one that an apply
+// has left. Those stay in the history.
 func (m *move) isCommitted(have File) bool {
-	return have.hasID(m.fromTree[path.Join(m.folder, have.Path)].id)
+	name := path.Join(m.folder, have.Path)
+	return have.hasID(m.fromTree[name].id) || slices.ContainsFunc(m.leftTrees, func(t tree) bool { return have.is(t[name]) })
 }
 
 // checkWork refuses if git's part of the move would overwrite work, in the files or in the index.

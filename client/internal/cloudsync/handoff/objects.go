@@ -36,11 +36,13 @@ func readTree(ctx context.Context, repo git.Repo, commit string) (tree, error) {
 	return entries, err
 }
 
-// is reports whether the file has the content and the kind of a commit's entry.
-func (f File) is(e entry) bool {
-	kinds := map[string]Kind{"": Absent, "100644": Regular, "100755": Executable, "120000": Link}
-	return f.Kind == kinds[e.mode] && f.hasID(e.id)
+// kind is empty for a submodule.
+func (e entry) kind() Kind {
+	return map[string]Kind{"": Absent, "100644": Regular, "100755": Executable, "120000": Link}[e.mode]
 }
+
+// is reports whether the file has the content and the kind of a commit's entry.
+func (f File) is(e entry) bool { return f.Kind == e.kind() && f.hasID(e.id) }
 
 func splitAtNUL(output []byte) []string {
 	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 })

@@ -24,7 +24,7 @@ type Plan struct {
 	DataDir string
 	// Record, if set, runs Apply's change to the files at paths and to git's HEAD, so that it can be undone.
 	Record func(ctx context.Context, paths []string, change func() error) error
-	// Remark says why the handoff's branch is not checked out, if it is not.
+	// Remark says why the work does not come on the handoff's branch, if it does not.
 	Remark string
 
 	dir   string
@@ -38,66 +38,135 @@ type step struct{ from, to File }
 // Prepare checks the last of a chat's handoffs against the workspace. A file there may be replaced
 // only if nothing is lost by it: if it is as in the base, in an earlier handoff, or in the commit that
 // the checkout leaves. Prepare adds the handoff's commits to git's objects, and changes nothing else.
-func Prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
+//
+// If the handoff's branch has gone another way here, the work comes on a branch beside it, and where
+// git cannot move at all, as files. A checkout that belongs to one branch names that as ownBranch.
+func Prepare(ctx context.Context, repo git.Repo, all []Handoff, ownBranch string) (*Plan, error) {
 	if len(all) == 0 {
 		return nil, errors.New("this chat has no handoff; make one with /handoff on the machine that has the work, and sync")
-	}
-	plan, err := prepare(ctx, repo, all)
-	if err != nil {
-		return nil, fmt.Errorf("nothing was applied: %w", err)
-	}
-	return plan, nil
-}
-
-func prepare(ctx context.Context, repo git.Repo, all []Handoff) (*Plan, error) {
-	h := all[len(all)-1]
-	if h.Folder != git.Subfolder(repo.Dir) {
-		return nil, fmt.Errorf("the handoff was made in the folder %q of the repository\nOpen the chat in that folder, and apply again.", cmp.Or(h.Folder, "."))
 	}
 	root, err := os.OpenRoot(repo.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	plan := &Plan{dir: repo.Dir}
-	switch {
-	case h.Checkout.Commit == "":
-	case git.Top(repo.Dir) == "":
-		plan.Remark = "The commits come only as files, because the workspace is in no git repository."
-	default:
-		moving, err := prepareWithMove(ctx, repo, root, all)
-		if err == nil || len(h.Checkout.Pack) > 0 {
-			return moving, err
-		}
-		// Without commits, the files are worth more than the branch's name.
-		why, _, _ := strings.Cut(err.Error(), "\n")
-		plan.Remark = fmt.Sprintf("The work comes without its branch %s, because %s.", h.Checkout.Branch, strings.TrimSuffix(why, ":"))
+	p := planner{repo: repo, root: root, Handoff: all[len(all)-1], versions: versionsIn(all), ownBranch: ownBranch}
+	plan, err := p.plan(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was applied: %w", err)
 	}
-	if err := checkBase(ctx, repo, h.Base); err != nil {
+	return plan, nil
+}
+
+// versions has, by its path, each file as the chat's handoffs have had it.
+type versions map[string][]File
+
+func versionsIn(all []Handoff) versions {
+	byPath := versions{}
+	for _, h := range all {
+		for _, file := range h.Files {
+			byPath[file.Path] = append(byPath[file.Path], file)
+		}
+	}
+	return byPath
+}
+
+// know reports whether a file is as in a handoff, or as in the base of one.
+func (v versions) know(have File) bool {
+	return slices.ContainsFunc(v[have.Path], func(file File) bool { return have.holds(file) || have.hasID(file.BaseID) })
+}
+
+func (v versions) haveID(name, id string) bool {
+	return slices.ContainsFunc(v[name], func(file File) bool { return file.hasID(id) })
+}
+
+// planner tries the ways in which a handoff can arrive.
+type planner struct {
+	Handoff
+	repo      git.Repo
+	root      *os.Root
+	versions  versions
+	ownBranch string
+}
+
+func (p planner) plan(ctx context.Context) (*Plan, error) {
+	switch {
+	case p.Folder != git.Subfolder(p.repo.Dir):
+		return nil, fmt.Errorf("the handoff was made in the folder %q of the repository\n"+
+			"Open the chat in that folder, and apply again.", cmp.Or(p.Folder, "."))
+	case p.Checkout.Commit == "":
+		return p.asFiles(ctx, "")
+	case git.Top(p.repo.Dir) == "":
+		return p.asFiles(ctx, "The commits come only as files, because the workspace is in no git repository.")
+	}
+	moving, moveErr := p.onBranch(ctx, cmp.Or(p.ownBranch, p.Checkout.Branch))
+	if moveErr == nil {
+		return moving, nil
+	}
+	files, filesErr := p.asFiles(ctx, "The work comes as files, without its branch, because "+moveErr.Error())
+	hasCommits := len(p.Checkout.Pack) > 0
+	// Only commits are worth another branch, while the files fit on this one.
+	if filesErr == nil && !hasCommits {
+		return files, nil
+	}
+	if isTaken(moveErr) && p.ownBranch == "" {
+		moving, moveErr = p.onAnotherBranch(ctx, moveErr)
+	}
+	switch {
+	case moveErr == nil:
+		return moving, nil
+	case filesErr == nil:
+		return files, nil
+	case hasCommits && !isTaken(moveErr):
+		return nil, moveErr
+	}
+	return nil, filesErr
+}
+
+func (p planner) asFiles(ctx context.Context, remark string) (*Plan, error) {
+	if err := checkBase(ctx, p.repo, p.Base); err != nil {
 		return nil, err
 	}
-	conflicts, err := plan.addSteps(root, h.Files, all)
+	plan := &Plan{dir: p.repo.Dir, Remark: remark}
+	conflicts, err := plan.addSteps(p.root, p.Files, p.versions)
 	return plan, cmp.Or(err, conflictError(conflicts))
 }
 
-func prepareWithMove(ctx context.Context, repo git.Repo, root *os.Root, all []Handoff) (*Plan, error) {
-	m, err := planMove(ctx, repo, all[len(all)-1])
+func (p planner) onBranch(ctx context.Context, branch string) (*Plan, error) {
+	checkout := p.Checkout
+	checkout.Branch = branch
+	m, err := planMove(ctx, p.repo, p.Folder, checkout)
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{dir: repo.Dir, move: m}
-	files, committed := m.divide(all)
-	if len(committed) > 0 {
-		return nil, fmt.Errorf("commits that were made here since change the same files as the handed-over work:\n  %s\n"+
-			"Give your branch another name (git branch -m %s %[2]s-here), apply again, and then merge.",
-			strings.Join(committed, "\n  "), m.to.Branch)
+	files, err := m.divide(ctx, p.root, p.Files, p.versions)
+	if err != nil {
+		return nil, err
 	}
-	conflicts, err := plan.addSteps(root, files, all)
-	return plan, cmp.Or(err, conflictError(conflicts), m.checkWork(ctx, root))
+	plan := &Plan{dir: p.repo.Dir, move: m}
+	conflicts, err := plan.addSteps(p.root, files, p.versions)
+	return plan, cmp.Or(err, conflictError(conflicts), m.checkWork(ctx, p.root))
+}
+
+// onAnotherBranch takes the first of NAME-handoff, NAME-handoff-2 and so on that is free, or has room for the work.
+func (p planner) onAnotherBranch(ctx context.Context, why error) (*Plan, error) {
+	// With a slash, every such name could lie below a branch that exists.
+	first := strings.ReplaceAll(p.Checkout.Branch, "/", "-") + "-handoff"
+	branch := first
+	for n := 2; ; n++ {
+		plan, err := p.onBranch(ctx, branch)
+		if err == nil {
+			plan.Remark = fmt.Sprintf("The work comes on the branch %s, because %v", branch, why)
+		}
+		if !isTaken(err) {
+			return plan, err
+		}
+		branch = fmt.Sprintf("%s-%d", first, n)
+	}
 }
 
 // addSteps returns the files whose replacement would lose something.
-func (p *Plan) addSteps(root *os.Root, files []File, all []Handoff) (conflicts []string, err error) {
+func (p *Plan) addSteps(root *os.Root, files []File, earlier versions) (conflicts []string, err error) {
 	for _, want := range files {
 		if err := checkPath(want.Path); err != nil {
 			return nil, err
@@ -114,7 +183,7 @@ func (p *Plan) addSteps(root *os.Root, files []File, all []Handoff) (conflicts [
 		}
 		p.steps = append(p.steps, step{have, want})
 		committed := p.move != nil && p.move.isCommitted(have)
-		if !committed && !known(have, all) {
+		if !committed && !earlier.know(have) {
 			conflicts = append(conflicts, want.Path)
 		}
 	}
@@ -137,17 +206,6 @@ func removalFirst(s step) int {
 		return 0
 	}
 	return 1
-}
-
-func known(have File, all []Handoff) bool {
-	for _, h := range all {
-		for _, file := range h.Files {
-			if file.Path == have.Path && (have.holds(file) || have.hasID(file.BaseID)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // checkBase refuses a checkout that is behind: the files that did not travel would be old ones.

@@ -130,7 +130,11 @@ func (c *Chat) Apply(ctx context.Context) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	plan, err := handoff.Prepare(ctx, c.Tools.Git(), all)
+	ownBranch := ""
+	if c.worktree != nil {
+		ownBranch = c.worktree.Branch
+	}
+	plan, err := handoff.Prepare(ctx, c.Tools.Git(), all, ownBranch)
 	if err != nil {
 		return Result{Err: err}
 	}
