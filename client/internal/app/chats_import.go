@@ -150,9 +150,6 @@ func (im *chatImporter) importLog(ctx context.Context, log foreign.Log, name str
 	if err != nil {
 		return chat.Summary{}, err
 	}
-	if read.Unfinished {
-		im.app.note(read.Agent + " seems to be still writing its last answer, which is left for a later import")
-	}
 	if read.Project == "" {
 		read.Project = im.projectIn(ctx, im.app.Root)
 	}
@@ -220,6 +217,9 @@ func (im *chatImporter) read(ctx context.Context, log foreign.Log, name string) 
 	}
 	for _, warning := range read.Warnings {
 		im.app.note(name + ": " + warning)
+	}
+	if read.Unfinished {
+		im.app.note(name + ": " + read.Agent + " seems to be still writing its last answer, which is left for a later import")
 	}
 	read.Dir = im.workspaceAt(read.Dir)
 	if !workspace.IsFolder(read.Dir) {

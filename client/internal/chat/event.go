@@ -128,6 +128,10 @@ type Event struct {
 	body []byte
 }
 
+// Objection starts the message with which a Stop hook sends the model back to work. It has the
+// user's role, and is not the person's.
+const Objection = "[A Stop hook objects to ending here]\n"
+
 // AddContext adds a paragraph, unless it is empty.
 func (e *Event) AddContext(text string) {
 	if e.Context != "" && text != "" {

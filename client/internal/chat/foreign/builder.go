@@ -107,15 +107,20 @@ func newBuilder(agent string) *builder {
 
 // read calls do with each line of a file until that returns false.
 func (b *builder) read(ctx context.Context, f file, do func(line gjson.Result) bool) error {
+	var oddTime string
 	warning, err := f.eachLine(ctx, func(line gjson.Result) bool {
-		written := line.Get("timestamp").Time()
-		if written.Year() >= 1970 && written.Year() < 9999 {
+		stamp := line.Get("timestamp")
+		if written, ok := parseTime(stamp); ok {
 			b.time = written
+		} else if stamp.Type != gjson.Null && oddTime == "" {
+			oddTime = fmt.Sprintf("the time %.40s cannot be read; such a line takes that of the one before it", stamp.Raw)
 		}
 		return do(line) && b.size <= maxSize
 	})
-	if warning != "" {
-		b.Warnings = append(b.Warnings, warning)
+	for _, text := range []string{warning, oddTime} {
+		if text != "" {
+			b.Warnings = append(b.Warnings, text)
+		}
 	}
 	if b.size > maxSize {
 		return errors.New("its messages take more than 512 MiB")
@@ -150,6 +155,11 @@ func (b *builder) request(at place, c content, steers bool) place {
 	b.size += content{texts: s.notes}.size()
 	b.writing = false
 	return place{step: s}
+}
+
+// object adds what a Stop hook had against an answer.
+func (b *builder) object(at place, reasons string) place {
+	return b.request(at, content{texts: []string{chat.Objection + strings.TrimSpace(reasons)}}, true)
 }
 
 // attach adds text that belongs to the message or result just before it. After any other step it waits as a note.

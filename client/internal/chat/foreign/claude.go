@@ -3,12 +3,15 @@ package foreign
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agent-code/agent-code/client/internal/model"
 )
+
+const stopHookFeedback = "Stop hook feedback:"
 
 // claudeReader reads Claude Code's lines. Each one of the chat has a uuid and names its parent's, so
 // they form a tree. Others, such as titles, have none.
@@ -17,25 +20,41 @@ type claudeReader struct {
 	// places has the place after each line, and latest is the last of them.
 	places map[string]place
 	latest place
+	file   file
 	// The three kinds of title, the best first.
-	named, generated, summary string
+	named, generated string
+	summaries        []summary
 	// keepFrom is the first step that the latest compaction kept.
 	keepFrom *step
 }
 
+// summary is a title for the chat that has the line leaf, which may be one in another file.
+type summary struct{ text, leaf string }
+
 func isClaudeLine(line gjson.Result) bool {
 	has := func(key string) bool { return line.Get(key).Type == gjson.String }
-	return has("type") && (has("sessionId") || has("uuid") || has("leafUuid"))
+	kind := line.Get("type").Str
+	isMessage := (kind == "user" || kind == "assistant") && line.Get("message").Exists()
+	return isMessage || has("type") && (has("sessionId") || has("uuid") || has("leafUuid"))
 }
 
 func readClaude(ctx context.Context, b *builder, l Log) error {
-	r := &claudeReader{builder: b, places: map[string]place{}}
-	err := b.read(ctx, l.files[0], func(line gjson.Result) bool {
+	r := &claudeReader{builder: b, places: map[string]place{}, file: l.files[0]}
+	err := b.read(ctx, r.file, func(line gjson.Result) bool {
 		r.take(line)
 		return true
 	})
-	b.Title = cmp.Or(r.named, r.generated, r.summary)
+	b.Title = cmp.Or(r.named, r.generated, r.lastSummary())
 	return err
+}
+
+func (r *claudeReader) lastSummary() string {
+	for _, s := range slices.Backward(r.summaries) {
+		if _, ours := r.places[s.leaf]; ours || s.leaf == "" {
+			return s.text
+		}
+	}
+	return ""
 }
 
 func (r *claudeReader) take(line gjson.Result) {
@@ -56,7 +75,10 @@ func (r *claudeReader) take(line gjson.Result) {
 		return
 	}
 	// A resumed session may start with the lines of the one before it.
-	r.ID = cmp.Or(field(line, "sessionId"), r.ID, id)
+	r.ID = cmp.Or(field(line, "sessionId"), r.ID)
+	if r.ID == "" {
+		r.ID = r.file.madeUpID(line)
+	}
 	r.Dir = cmp.Or(r.Dir, field(line, "cwd"))
 	switch kind {
 	case "user":
@@ -79,10 +101,8 @@ func (r *claudeReader) takeTitle(kind string, line gjson.Result) {
 	case "ai-title":
 		r.generated = field(line, "aiTitle")
 	case "summary":
-		// It may be about the chat in another file.
-		if _, ours := r.places[line.Get("leafUuid").Str]; ours {
-			r.summary = field(line, "summary")
-		}
+		r.summaries = append(r.summaries, summary{field(line, "summary"), field(line, "leafUuid")})
+		r.size += len(line.Raw)
 	}
 }
 
@@ -92,7 +112,8 @@ func (r *claudeReader) parentOf(line gjson.Result) place {
 	if parent.Raw == "null" {
 		// A compaction starts a new tree, which the log ties to the old one like this.
 		parent = line.Get("logicalParentUuid")
-		if parent.Str == "" && line.Get("subtype").Str != "compact_boundary" {
+		isReply := line.Get("type").Str == "assistant" || line.Get("message.content.0.type").Str == "tool_result"
+		if parent.Str == "" && line.Get("subtype").Str != "compact_boundary" && !isReply {
 			return place{}
 		}
 	}
@@ -102,10 +123,18 @@ func (r *claudeReader) parentOf(line gjson.Result) place {
 	return r.latest
 }
 
+// blocksOf lists the content of a message, which may itself be a plain string.
+func blocksOf(message gjson.Result) []gjson.Result {
+	if message.IsObject() {
+		message = message.Get("content")
+	}
+	return blocks(message)
+}
+
 // user takes a line in the user's role. Most of them are not the person's words.
 func (r *claudeReader) user(at place, line gjson.Result) place {
 	var c content
-	for _, block := range blocks(line.Get("message.content")) {
+	for _, block := range blocksOf(line.Get("message")) {
 		if block.Get("type").Str == "tool_result" {
 			output := contentOf(block.Get("content"))
 			at = r.result(at, field(block, "tool_use_id"), output, block.Get("is_error").Bool())
@@ -130,6 +159,8 @@ func (r *claudeReader) user(at place, line gjson.Result) place {
 			at = at.withNote(text)
 		case strings.HasPrefix(text, "[Request interrupted by user"):
 			r.stop(at)
+		case strings.HasPrefix(text, stopHookFeedback):
+			at = r.object(at, strings.TrimPrefix(text, stopHookFeedback))
 		case isMeta:
 			at = r.attach(at, text)
 		default:
@@ -159,7 +190,7 @@ func (r *claudeReader) assistant(at place, line gjson.Result) place {
 		r.writing = false
 		return at
 	}
-	for _, block := range blocks(message.Get("content")) {
+	for _, block := range blocksOf(message) {
 		p := piece{id: id, model: name}
 		switch block.Get("type").Str {
 		case "text", "":
@@ -172,7 +203,7 @@ func (r *claudeReader) assistant(at place, line gjson.Result) place {
 		}
 		at = r.answer(at, p)
 	}
-	r.writing = message.Get("stop_reason").Str == ""
+	r.writing = message.Get("stop_reason").Raw == "null"
 	return at
 }
 

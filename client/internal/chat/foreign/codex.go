@@ -69,7 +69,7 @@ func (r *codexReader) readRollout(ctx context.Context, f file, end int64) error 
 		ordinal := line.Get("ordinal").Int()
 		switch {
 		case !begun:
-			begun, failure = true, r.begin(ctx, codexHeader(line))
+			begun, failure = true, r.begin(ctx, f, line)
 		case ordinal >= end:
 			return false
 		default:
@@ -84,16 +84,17 @@ func (r *codexReader) readRollout(ctx context.Context, f file, end int64) error 
 	return cmp.Or(failure, err)
 }
 
-// begin takes a header, and goes to the place that its rollout starts from.
-func (r *codexReader) begin(ctx context.Context, header gjson.Result) error {
-	if header.Get("id").Str == "" {
-		return errors.New("it does not start with the line that names a Codex session")
-	}
+// begin takes a file's first line, and goes to the place that its rollout starts from.
+func (r *codexReader) begin(ctx context.Context, f file, line gjson.Result) error {
+	header := codexHeader(line)
 	if r.ID == "" {
 		if header.Get("source.subagent").Exists() || header.Get("source.internal").Exists() {
 			return ErrEmpty
 		}
-		r.ID, r.Dir, r.Remote = field(header, "id"), field(header, "cwd"), field(header, "git.repository_url")
+		r.ID = cmp.Or(field(header, "id"), f.madeUpID(line))
+		r.Dir, r.Remote = field(header, "cwd"), field(header, "git.repository_url")
+	} else if !header.Exists() {
+		return errors.New("it does not start with the line that names a Codex session")
 	}
 	wentBack := len(r.steps) > 0
 	start, err := r.startOf(ctx, header.Get("history_base"))
@@ -105,6 +106,9 @@ func (r *codexReader) begin(ctx context.Context, header gjson.Result) error {
 		r.at = r.rewind(start)
 	}
 	r.endTurn()
+	if !header.Exists() {
+		r.take(line)
+	}
 	return nil
 }
 
@@ -211,7 +215,11 @@ func (r *codexReader) item(item gjson.Result) {
 		thought := cmp.Or(contentOf(item.Get("summary")).text(), contentOf(item.Get("content")).text())
 		r.say(piece{thought: thought})
 	case "function_call":
-		r.call(callID, toolName(item), field(item, "arguments"))
+		arguments := field(item, "arguments")
+		if item.Get("arguments").Type != gjson.String {
+			arguments = compactJSON(item.Get("arguments"))
+		}
+		r.call(callID, toolName(item), arguments)
 	case "custom_tool_call":
 		// Such a tool takes plain text, and a call's arguments must be an object.
 		r.call(callID, toolName(item), `{"input":`+cmp.Or(item.Get("input").Raw, `""`)+`}`)
@@ -224,8 +232,11 @@ func (r *codexReader) item(item gjson.Result) {
 		r.output(callID, content{texts: []string{"[the provider ran this search, and Codex did not keep its results]"}})
 	case "function_call_output", "custom_tool_call_output":
 		output := item.Get("output")
-		if output.IsObject() {
+		switch {
+		case output.IsObject() && output.Get("content").Exists():
 			output = output.Get("content")
+		case output.IsObject():
+			output = gjson.Result{Type: gjson.String, Str: compactJSON(output)}
 		}
 		r.output(callID, contentOf(output))
 	case "tool_search_output":
@@ -293,7 +304,7 @@ func (r *codexReader) user(item gjson.Result) {
 	labels := item.Get("internal_chat_message_metadata_passthrough.content_item_kinds").Array()
 	var said content
 	for i, block := range blocks(item.Get("content")) {
-		text := block.Get("text").Str
+		text := cmp.Or(block.Str, block.Get("text").Str)
 		labelled := i < len(labels) && labels[i].Str != "unknown"
 		switch {
 		case isImageTag(text):
@@ -301,6 +312,9 @@ func (r *codexReader) user(item gjson.Result) {
 			said.add(block)
 		case opensWith(text, "user_shell_command", "subagent_notification", "user_action"):
 			r.at = r.at.withNote(strings.Clone(text))
+		case opensWith(text, "hook_prompt"):
+			_, reasons, _ := strings.Cut(text, ">")
+			r.at = r.object(r.at, strings.TrimSuffix(strings.TrimSpace(reasons), "</hook_prompt>"))
 		case opensWith(text, "skill"):
 			r.at = r.attach(r.at, strings.Clone(text))
 		case opensWith(text, "environment_context"):

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -68,17 +69,25 @@ func filesIn(dir string, levels int) (paths []string, failures error) {
 	return paths, failures
 }
 
-// idsOf reads the name rollout-TIME-THREAD.jsonl, or rollout-TIME-THREAD_ROLLOUT.jsonl for a later
-// file of the same chat. Both ids are empty for any other name.
+// idsOf reads the name rollout-TIME-THREAD.jsonl, or rollout-TIME-THREAD_UUID.jsonl for a later file of the
+// same chat. Any other .jsonl file is a chat by itself, and its path stands for both ids.
 func idsOf(path string) (thread, rollout string) {
-	const start = len("rollout-2006-01-02T15-04-05-")
-	name, isLog := strings.CutSuffix(strings.TrimSuffix(filepath.Base(path), compressed), ".jsonl")
-	if !isLog || !strings.HasPrefix(name, "rollout-") || len(name) <= start {
+	const start, uuidLength = "rollout-2006-01-02T15-04-05-", 36
+	path, isLog := strings.CutSuffix(strings.TrimSuffix(path, compressed), ".jsonl")
+	if !isLog {
 		return "", ""
 	}
-	thread, rollout, isLater := strings.Cut(name[start:], "_")
-	if !isLater {
-		return thread, thread
+	name := filepath.Base(path)
+	if len(name) <= len(start) {
+		return path, path
+	}
+	if _, err := time.Parse(start, name[:len(start)]); err != nil {
+		return path, path
+	}
+	ids := name[len(start):]
+	thread, rollout, _ = strings.Cut(ids, "_")
+	if len(rollout) != uuidLength {
+		return ids, ids
 	}
 	return thread, rollout
 }

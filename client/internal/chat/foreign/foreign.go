@@ -43,7 +43,7 @@ type Chat struct {
 	chat.Transcript
 	// Dir is the folder that it began in, and Remote that folder's git remote, as far as the log tells.
 	Dir, Remote string
-	// Warnings name the lines that could not be read, and were left out.
+	// Warnings name what could not be read, and was left out.
 	Warnings []string
 	// Unfinished reports that the last answer was left out, because the agent may still be writing it.
 	Unfinished bool
@@ -104,7 +104,7 @@ func (f file) writer(ctx context.Context) (agent string) {
 		switch {
 		case isClaudeLine(line):
 			agent = Claude
-		case codexHeader(line).Exists():
+		case codexHeader(line).Exists() || line.Get("type").Str == "response_item":
 			agent = Codex
 		}
 		seen++

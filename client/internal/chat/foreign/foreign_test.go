@@ -186,6 +186,94 @@ assistant "Nothing."
 	}
 }
 
+func TestSessionsWithFewFieldsAreWholeAndApart(t *testing.T) {
+	const (
+		asks    = `{"type":"user","message":{"content":"Q"}`
+		answers = `{"type":"assistant","message":{"content":"A"}`
+		items   = `{"type":"response_item","payload":{"type":"message","role":"user","content":"Q"}}
+			{"type":"response_item","payload":{"type":"message","role":"assistant","content":"A"}}`
+	)
+	for name, session := range map[string]string{
+		"projects/p/bare-#":                           asks + "}\n" + answers + "}",
+		"projects/p/plain-#":                          `{"type":"user","message":"Q"}` + "\n" + `{"type":"assistant","message":"A"}`,
+		"projects/p/same-uuids-#":                     asks + `,"uuid":"u"}` + "\n" + answers + `,"uuid":"a","parentUuid":null}`,
+		"sessions/#":                                  items,
+		"sessions/rollout-#":                          `{"type":"session_meta","payload":{"id":"#"}}` + "\n" + items,
+		"sessions/rollout-2026-03-02T10-00-00-chat_#": `{"type":"session_meta","payload":{}}` + "\n" + items,
+	} {
+		home := t.TempDir()
+		for _, n := range []string{"1", "2"} {
+			path := filepath.Join(home, strings.ReplaceAll(name, "#", n)+".jsonl")
+			check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			check(t, os.WriteFile(path, []byte(strings.ReplaceAll(session, "#", n)), 0o600))
+		}
+		ofClaude, claudeErr := foreign.FindClaude(home)
+		ofCodex, codexErr := foreign.FindCodex(t.Context(), home)
+		check(t, errors.Join(claudeErr, codexErr))
+		ids := map[string]bool{}
+		for _, found := range append(ofClaude, ofCodex...) {
+			log, recognised := foreign.Open(t.Context(), found.Path())
+			c, err := log.Read(t.Context(), time.Unix(0, 0))
+			if got := outline(c); !recognised || err != nil || got != "user \"Q\"\nassistant \"A\"\n" {
+				t.Errorf("%s gives %v and\n%s", name, err, got)
+			}
+			ids[c.ID] = true
+		}
+		if len(ids) != 2 {
+			t.Errorf("two files %s are %d chats", name, len(ids))
+		}
+	}
+}
+
+func TestACallsArgumentsAndOutputMayBeObjects(t *testing.T) {
+	c, err := readBytes(t, []byte(`{"type":"response_item","payload":{"type":"message","role":"user","content":"Q"}}
+		{"type":"response_item","payload":{"type":"function_call","call_id":"c","name":"sh","arguments":{"cmd": "ls"}}}
+		{"type":"response_item","payload":{"type":"function_call_output","call_id":"c","output":{"text": "x"}}}`), longAfter())
+	check(t, err)
+	wantOutline(t, c, `
+user "Q"
+assistant [{c sh {"cmd":"ls"}}]
+tool c "{\"text\":\"x\"}"
+`)
+}
+
+func TestASummaryBeforeItsLineIsTheTitle(t *testing.T) {
+	c, err := readBytes(t, []byte(`{"type":"summary","summary":"Ours","leafUuid":"u"}
+		{"type":"summary","summary":"Another file's","leafUuid":"x"}
+		{"type":"user","uuid":"u","message":{"content":"Q"}}`), longAfter())
+	if err != nil || c.Title != "Ours" {
+		t.Errorf("got %q, %v", c.Title, err)
+	}
+}
+
+func TestATimeIsReadOrNamed(t *testing.T) {
+	want := time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
+	for stamp, readable := range map[string]bool{
+		`"2026-03-02T11:00:00+01:00"`: true, `"2026-03-02T11:00:00+0100"`: true, `"2026-03-02 10:00:00.000"`: true,
+		`1772445600`: true, `1772445600000`: true, `"1772445600.0"`: true,
+		`"yesterday"`: false, `"NaN"`: false, `1e30`: false, `-1`: false, `{}`: false,
+	} {
+		c, err := readBytes(t, []byte(`{"type":"user","message":{"content":"Q"},"timestamp":`+stamp+`}`), longAfter())
+		check(t, err)
+		named := len(c.Warnings) == 1 && strings.Contains(c.Warnings[0], stamp)
+		if c.Steps[0].Time.Equal(want) != readable || named == readable {
+			t.Errorf("%s gives %v and %q", stamp, c.Steps[0].Time, c.Warnings)
+		}
+	}
+}
+
+func TestAStopHooksWordsAreNotThePersons(t *testing.T) {
+	for _, line := range []string{
+		`{"type":"user","message":{"content":"Stop hook feedback:\nTest it"}}`,
+		`{"type":"user","isMeta":true,"message":{"content":"Stop hook feedback: Test it"}}`,
+		`{"type":"response_item","payload":{"type":"message","role":"user","content":"<hook_prompt hook_run_id=\"1\">Test it</hook_prompt>"}}`,
+	} {
+		c, err := readBytes(t, []byte(line), longAfter())
+		check(t, err)
+		wantOutline(t, c, fmt.Sprintf("user %q steers\n", chat.Objection+"Test it"))
+	}
+}
+
 func TestAForkWithoutItsBeginningNamesTheFile(t *testing.T) {
 	_, err := readBytes(t, contentOf(t, forkFile), longAfter())
 	if err == nil || !strings.Contains(err.Error(), "000000000002.jsonl") {

@@ -4,12 +4,16 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
@@ -100,4 +104,30 @@ func describeDamage(first, count int) string {
 		return fmt.Sprintf("line %d is damaged or half written, and was left out", first)
 	}
 	return fmt.Sprintf("line %d and %d more are damaged or half written, and were left out", first, count-1)
+}
+
+// parseTime reads ISO 8601, and seconds or milliseconds since 1970. A time without a zone is in UTC, on every machine.
+func parseTime(value gjson.Result) (_ time.Time, ok bool) {
+	plausible := func(t time.Time) bool { return t.Year() >= 1970 && t.Year() < 9999 }
+	if number, err := strconv.ParseFloat(value.String(), 64); err == nil {
+		// As seconds, this is in the year 5138.
+		if number < 1e11 {
+			number *= 1000
+		}
+		t := time.UnixMilli(int64(number))
+		return t, number >= 0 && number < 1e15 && plausible(t)
+	}
+	text := strings.Replace(value.Str, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, plausible(t)
+		}
+	}
+	return time.Time{}, false
+}
+
+// madeUpID stands for the id of a session that names none. It stays the same as the file grows.
+func (f file) madeUpID(firstLine gjson.Result) string {
+	name := strings.TrimSuffix(filepath.Base(f.path), compressed)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(name+"\n"+compactJSON(firstLine))))
 }
