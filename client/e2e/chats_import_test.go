@@ -123,9 +123,10 @@ func TestTrainingDataFollowsUndo(t *testing.T) {
 	// The chat itself knows of the undo, as it must on another machine.
 	rig.Check(t, os.RemoveAll(filepath.Join(c.Data, "checkpoints")))
 	c.OK("chats", "export", "--format", "dpo", "-o", "pairs.jsonl").Want(t, 0, "written: 1")
-	c.equal(gjson.GetMany(c.Read("pairs.jsonl"), "preferred_output.2.content", "non_preferred_output.2.content"),
-		"[With spaces. With tabs.]")
+	pair := c.Read("pairs.jsonl")
+	c.includes(gjson.Get(pair, "preferred_output.0.tool_calls").Raw, "spaces")
+	c.includes(gjson.Get(pair, "non_preferred_output.0.tool_calls").Raw, "tabs")
 	c.Run("chats", "export", "ffff", "--format", "dpo", "-o", "pairs.jsonl").Want(t, 1, "no such chat")
-	c.includes(c.Read("pairs.jsonl"), "With spaces.")
+	c.equal(c.Read("pairs.jsonl"), pair)
 	c.excludes(c.OK("chats", "export", "--format", "sft").Want(t, 0, "With spaces.").Stdout, "tabs")
 }

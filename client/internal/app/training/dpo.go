@@ -1,10 +1,13 @@
 package training
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
 	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/client/internal/model"
 )
 
 type pair struct {
@@ -63,17 +66,48 @@ func (w *Writer) pairs(tasks []task, replaced map[chat.ID][]task, wanted func(ta
 
 // writePair puts both replies after the better one's request. That is what the person meant,
 // while the better reply may be wrong for the request that they took back.
+//
+// Trainers take one message a side. So the pair is the first step at which the two tasks part,
+// and the better one's steps before that join the input.
 func (w *Writer) writePair(history []chat.Event, better, worse task) error {
 	preferred, whole := better.firstTry()
 	rejected, _ := worse.firstTry()
-	var p pair
-	p.Preferred, p.NonPreferred = messagesOf(preferred), untilLastAnswer(messagesOf(rejected))
-	if !whole || len(p.NonPreferred) == 0 || fingerprintOf(preferred...) == fingerprintOf(rejected...) {
+	good, bad := messagesOf(preferred), messagesOf(rejected)
+	at := parting(good, bad)
+	if !whole || at < 0 || good[at].Role != model.Assistant || bad[at].Role != model.Assistant {
 		return nil
 	}
-	if !w.isNew(fingerprintOf(slices.Concat([]chat.Event{better.request}, preferred, rejected)...)) {
+	wrongStep := chat.Said(model.Message{Text: bad[at].step()})
+	if !w.isNew(fingerprintOf(slices.Concat([]chat.Event{better.request, wrongStep}, preferred)...)) {
 		return nil
 	}
-	p.Input.Messages = messagesOf(slices.Concat(history, []chat.Event{better.request}))
+	p := pair{Preferred: good[at : at+1], NonPreferred: bad[at : at+1]}
+	p.Input.Messages = append(messagesOf(slices.Concat(history, []chat.Event{better.request})), good[:at]...)
 	return w.write(p)
+}
+
+// parting returns the index of the first two messages that are different steps, or -1.
+func parting(a, b []message) int {
+	for i := range min(len(a), len(b)) {
+		if a[i].step() != b[i].step() {
+			return i
+		}
+	}
+	return -1
+}
+
+// step is the same for messages that do the same: results, the same calls whatever the words beside them,
+// or the same answer.
+func (m message) step() string {
+	switch {
+	case m.Role == model.Tool:
+		return ""
+	case len(m.ToolCalls) == 0:
+		return m.Content
+	}
+	var calls strings.Builder
+	for _, call := range m.ToolCalls {
+		fmt.Fprintln(&calls, call.Function.Name, call.Function.Arguments)
+	}
+	return calls.String()
 }

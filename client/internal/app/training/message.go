@@ -8,6 +8,9 @@ import (
 	"github.com/agent-code/agent-code/client/internal/model"
 )
 
+// system is the role of what neither the person nor the model has said.
+const system model.Role = "system"
+
 // message has the form of OpenAI's chat completions.
 type message struct {
 	Role       model.Role `json:"role"`
@@ -40,20 +43,15 @@ func messagesOf(events []chat.Event) (messages []message) {
 			text = "(empty)"
 		}
 		out := message{Role: m.Role, Content: text, ToolCallID: m.CallID}
+		if m.Role == model.User && strings.HasPrefix(text, chat.Objection) {
+			out.Role = system
+		}
 		for _, call := range m.Calls {
 			out.ToolCalls = append(out.ToolCalls, toolCall{call.ID, "function", function{call.Name, call.Arguments}})
 		}
 		if out.Content != "" || out.ToolCalls != nil {
 			messages = append(messages, out)
 		}
-	}
-	return messages
-}
-
-// untilLastAnswer drops what follows the last message of the assistant's, since nothing is learned from it.
-func untilLastAnswer(messages []message) []message {
-	for len(messages) > 0 && messages[len(messages)-1].Role != model.Assistant {
-		messages = messages[:len(messages)-1]
 	}
 	return messages
 }

@@ -23,10 +23,12 @@ func (c *conversation) add(events []chat.Event, teach bool) {
 			cutShort[e.Message.Text] = true
 		}
 	}
-	for _, m := range messagesOf(events) {
+	messages := messagesOf(events)
+	for i, m := range messages {
+		objectedTo := i+1 < len(messages) && messages[i+1].Role == system
 		switch {
 		case m.Role != model.Assistant:
-		case teach && !cutShort[m.Content]:
+		case teach && !cutShort[m.Content] && !objectedTo:
 			c.taught = len(c.messages) + 1
 		default:
 			m.Weight = new(0)

@@ -32,6 +32,10 @@ func treeOf(script string) (tree chat.Tree) {
 		case 's':
 			e = chat.Said(message)
 			e.Steers = true
+		case 'h':
+			message.Text = chat.Objection + word
+			e = chat.Said(message)
+			e.Steers = true
 		case 'i':
 			message.Images = []model.Image{{}}
 			e = chat.Said(message)
@@ -84,6 +88,9 @@ func words(line, path string) string {
 		if _, summary, isSummary := strings.Cut(text, "summary:\n\n"); isSummary {
 			text = summary
 		}
+		if m.Get("role").Str == "system" {
+			text = "system:" + strings.TrimPrefix(text, chat.Objection)
+		}
 		if m.Get("weight").Raw == "0" {
 			text = "(" + text + ")"
 		}
@@ -96,6 +103,8 @@ func TestWhatIsTaught(t *testing.T) {
 	for script, want := range map[string][]string{
 		"u1 c1 r1 a1 kept u2 a2":     {"u1 c1 r1 a1 u2 a2"},
 		"u1 c1 r1 s1 a1":             {"u1 c1 r1 s1 a1"},
+		"u1 a1 h1 c2 r2 a2":          {"u1 (a1) system:h1 c2 r2 a2"},
+		"u1 a1 h1":                   nil,
 		"u1":                         nil,
 		"u1 c1 r1":                   nil,
 		"u1 x1":                      nil,
@@ -126,19 +135,23 @@ func TestWhatIsTaught(t *testing.T) {
 
 func TestWhatIsPaired(t *testing.T) {
 	for script, want := range map[string][]string{
-		"u1 a1 u2 a2":                          nil,
-		"u1 a1 u2 a2 u3 a3 ^2 u4 c4 r4 a4":     {"u1 a1 u4: c4 r4 a4 > a2"},
-		"u1 a1 u2 c2 r2 a2 ^2 < u3 a3":         {"u1 a1 u3: a3 > c2 r2 a2"},
-		"u1 a1 u2 x2 ^2 u3 a3 ^2 u4 a4":        {"u1 a1 u4: a4 > a3", "u1 a1 u4: a4 > x2"},
-		"u1 a1 kundone u1 a2":                  {"u1: a2 > a1"},
-		"u1 a1 kundone u2 a2 kundone u3 a3":    {"u1 u2 u3: a3 > a2", "u1 u2 u3: a3 > a1"},
-		"u1 a1 kundone u2 a1":                  nil,
-		"u1 a1 kundone u2 x2":                  nil,
-		"u1 a1 kundone u2 c2 r2 s2 a2":         nil,
-		"u1 c1 r1 s1 a1 kundone u1 a2":         {"u1: a2 > c1"},
-		"u1 a1 u2 ^2 u3 a3":                    nil,
-		"u1 a1 u2 a2 ^2 u3 a3 ^4 u4 a4":        nil,
-		"u1 a1 z1 u2 a2 kundone u2 a3 u4 a4 z": {"z1 u2: a3 > a2"},
+		"u1 a1 u2 a2":                                 nil,
+		"u1 a1 u2 a2 u3 a3 ^2 u4 c4 r4 a4":            {"u1 a1 u4: c4 > a2"},
+		"u1 a1 u2 c2 r2 a2 ^2 < u3 a3":                {"u1 a1 u3: a3 > c2"},
+		"u1 c1 r1 c2 r2 a2 kundone u1 c1 r3 c4 r4 a4": {"u1 c1 r3: c4 > c2"},
+		"u1 c1 r1 a1 kundone u1 c1 r2 a2":             {"u1 c1 r2: a2 > a1"},
+		"u1 c1 r1 kundone u1 c1 r1 a2":                nil,
+		"u1 a1 kundone u1 a2 h2 a3":                   nil,
+		"u1 a1 u2 x2 ^2 u3 a3 ^2 u4 a4":               {"u1 a1 u4: a4 > a3", "u1 a1 u4: a4 > x2"},
+		"u1 a1 kundone u1 a2":                         {"u1: a2 > a1"},
+		"u1 a1 kundone u2 a2 kundone u3 a3":           {"u1 u2 u3: a3 > a2", "u1 u2 u3: a3 > a1"},
+		"u1 a1 kundone u2 a1":                         nil,
+		"u1 a1 kundone u2 x2":                         nil,
+		"u1 a1 kundone u2 c2 r2 s2 a2":                nil,
+		"u1 c1 r1 s1 a1 kundone u1 a2":                {"u1: a2 > c1"},
+		"u1 a1 u2 ^2 u3 a3":                           nil,
+		"u1 a1 u2 a2 ^2 u3 a3 ^4 u4 a4":               nil,
+		"u1 a1 z1 u2 a2 kundone u2 a3 u4 a4 z":        {"z1 u2: a3 > a2"},
 	} {
 		var got []string
 		for _, line := range export(t, training.DPO, treeOf(script)) {
