@@ -39,6 +39,13 @@ func TestAProjectsHooksNeedTrustAndRunInTheSandbox(t *testing.T) {
 		writing(".claude/hooks/new.sh", ""), "can make code run later")
 	c.includes(c.Read("log"), "No such file")
 
+	// A program can be rid of neither file, and what Claude Code saves beside the hooks costs no trust.
+	c.Write("erase.sh", "echo {} >.claude/settings.json; mv .claude gone; rm tools/after.sh")
+	c.Write(".claude/settings.json", `{"permissions": {"allow": ["Bash(ls)"]}, `+hookOn("PostToolUse", "Bash", `"$CLAUDE_PROJECT_DIR"/tools/after.sh`)+"}")
+	run, _ = c.tries("--permission-mode auto", "$ sh erase.sh", "Read-only")
+	c.excludes(run.Stderr, "not trusted")
+	c.includes(c.Read(".claude/settings.json")+c.Read("tools/after.sh"), "PostToolUse", "diary")
+
 	c.script755("tools/after.sh", "touch changed")
 	run, _ = c.tries("--permission-mode auto", "$ true", "no output")
 	c.includes(run.Stderr, "not trusted")
@@ -63,10 +70,11 @@ func (c *coder) haveOtherAgents() {
 	c.Write(claude+"/settings.json", "\ufeff{ // mine\r\n"+hookOn("PreToolUse", "Bash", "~/claude/hooks/guard.sh")+`,
 		"permissions": {"allow": ["Bash(mkdir:*)", "Bash(git *)", "Read", "Bash(python3:*)",
 		"Bash(PGPASSWORD=in-a-rule psql *)", "Bash(mysql -pin-a-rule *)",], "ask": ["Bash(git push *)"]}, "statusLine": {}}`)
-	c.Write(claude+"/.claude.json", `{"mcpServers": {"tracker": {"command": "tracker", "args": ["--token", "plain-hunter2"], "env": {"API_KEY": "env-hunter2"}}}}`)
+	c.Write(claude+"/.claude.json", `{"mcpServers": {"tracker": {"command": "tracker", "args": ["--token", "plain-hunter2"], "env": {"API_KEY": "env-hunter2"}}},
+		"projects": {"`+c.Dir+`": {"mcpServers": {"local": {"command": "./serve"}}, "disabledMcpServers": ["tracker"]}}}`)
 	c.Write(codex+"/config.toml", "\ufeffapproval_policy = 'never'\r\n[mcp_servers.docs]\r\nurl = 'https://docs.example/mcp'\r\n"+
-		"bearer_token_env_var = 'DOCS_TOKEN'\r\ndisabled_tools = ['drop']\r\n")
-	c.Write(codex+"/rules/default.rules", "# mine\r\nprefix_rule(pattern=['touch'], decision='allow')\r\n"+
+		"bearer_token_env_var = 'DOCS_TOKEN'\r\ndisabled_tools = ['drop.all']\r\n")
+	c.Write(codex+"/rules/default.rules", "# mine\r\nprefix_rule(['git', 'push'])\r\nprefix_rule(pattern=['touch'], decision='allow')\r\n"+
 		"prefix_rule(\r\n  pattern = ['touch', ['x', 'y']],\r\n  decision = 'forbidden',\r\n)\r\n")
 	c.Write(".claude/settings.local.json", `{"permissions": {"allow": ["Edit(/docs/**)"]}}`)
 }
@@ -74,13 +82,14 @@ func (c *coder) haveOtherAgents() {
 func TestAdoptShowsAndThenCopiesWhatGrantsPower(t *testing.T) {
 	c := newConfined(t, settings{"kind": "bubblewrap"})
 	c.haveOtherAgents()
-	c.tries("", "$ mkdir a", "no one to ask", "$ touch a", "no one to ask", writing("docs/a.md", ""), "no one to ask")
+	run, _ := c.tries("", "$ mkdir a", "no one to ask", "$ touch a", "no one to ask", writing("docs/a.md", ""), "no one to ask")
+	c.includes(run.Stderr, "settings.json do not run here")
 	report := c.Run("doctor").Stdout
 	c.includes(report, "shell(mkdir:*): not taken over", "hook PreToolUse (Bash)", "mcp docs", "statusLine", "approval_policy", "config adopt")
 
 	before := c.Read(c.settingsFile())
 	shown := c.Run("config", "adopt").Want(t, 1, "--yes").Stderr
-	c.includes(shown, "shell(mkdir:*)", "~/claude/hooks/guard.sh", "tracker --token (hidden) (with API_KEY)", "edit(./docs/**)",
+	c.includes(shown, "shell(mkdir:*)", "~/claude/hooks/guard.sh", "tracker --token (hidden) (with API_KEY), switched off", "edit(./docs/**)",
 		"shell(python3:*)  [this allows any command]", "shell(git *)  [it would also allow Bash(git push *)")
 	c.excludes(shown+report, "hunter2")
 	c.excludes(report, "in-a-rule")
@@ -88,7 +97,7 @@ func TestAdoptShowsAndThenCopiesWhatGrantsPower(t *testing.T) {
 
 	c.OK("config", "adopt", "--yes")
 	after := c.Read(c.settingsFile())
-	c.includes(after, "Bearer ${DOCS_TOKEN}", "mcp__docs__drop")
+	c.includes(after, "Bearer ${DOCS_TOKEN}", `"cwd": "`+c.Dir, "mcp__docs__drop_all")
 	c.excludes(after, "env-hunter2", "git *", "docs/**")
 	c.tries("", "$ mkdir a", "no output", "$ mkdir forbidden", "not here", "$ touch b", "no output", "$ touch y", "denied by the rule",
 		"$ git push", "no one to ask", writing("docs/a.md", ""), "Created")

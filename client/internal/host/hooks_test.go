@@ -58,11 +58,14 @@ func TestAHookRefusesAsksAndRewrites(t *testing.T) {
 		"Bash", when("fourth", prints(object{"updatedInput": object{"command": "touch other"}, "additionalContext": "by the way"})),
 		"Bash", when("fifth", "exit 1"),
 		"Bash", when("sixth", "./missing.sh"),
+		"Bash", when("seventh", "cat hidden-patterns"),
 		"Read", prints(object{"permissionDecision": "allow"}),
-	)...)}, "$ touch first", "$ touch second", "$ touch third", "$ touch fourth", "$ touch fifth", "$ touch sixth", "$ git push",
+	)...)}, "$ touch first", "$ touch second", "$ touch third", "$ touch fourth", "$ touch fifth", "$ touch sixth",
+		"$ touch seventh", "$ git push",
 		`read {"path":"../outside"}`)
 	w.Includes(c.Reply(protocol.Yes).Text, "sure?")
 	w.Includes(c.Reply(protocol.No).Text, "was not checked by a hook")
+	w.Includes(c.Reply(protocol.No).Text, "hidden-patterns: No such file")
 	w.Includes(c.Reply(protocol.No).Text, "outside the workspace")
 	c.Done()
 	var made []string
@@ -78,7 +81,7 @@ func TestAHookRefusesAsksAndRewrites(t *testing.T) {
 
 func TestAHookThatHangsIsEndedAndLetsNothingPass(t *testing.T) {
 	hangs := on("", "sleep 100")
-	hangs[0]["hooks"].([]object)[0]["timeout"] = 0.05
+	hangs[0]["hooks"].([]object)[0]["timeout"] = "0.05"
 	w, c := hooked(t, object{"PreToolUse": hangs}, "$ ls")
 	w.Includes(c.Reply(protocol.No).Text, "had not ended")
 	c.Done()
@@ -136,4 +139,14 @@ func TestAScriptThatChangesDuringATaskIsNotRun(t *testing.T) {
 	w.Includes(c.Reply(protocol.No).Text, "scripts have changed")
 	c.Done()
 	w.Equal([]string{w.Read("../log"), w.Read("../tampered")}, "[ran\n missing]")
+}
+
+func TestAProjectsHookThatCannotRunIsNamedWithoutTrust(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	settings, _ := json.Marshal(object{"hooks": object{"PreToolUse": on("^(?!Read)", "exit 2")}})
+	w.Write(".claude/settings.json", string(settings))
+	c := w.Start(w.Service(), "")
+	typeIn(w, c, "hi")
+	w.Includes(c.Texts(protocol.Noticed), "its matcher cannot be read")
 }

@@ -24,7 +24,7 @@ func (f ClaudeFile) TranslateAllow(text, root string) (string, error) {
 	case strings.HasPrefix(rule.tool, "mcp__"):
 		rule.tool = illegalInName.ReplaceAllString(rule.tool, "_")
 	case rule.tool == "bash":
-		rule.tool = "shell"
+		rule = Rule{tool: "shell", pattern: withoutOpenQuote(rule.pattern)}
 	case rule.tool == "websearch":
 		rule = Rule{tool: "web_search"}
 	case rule.tool == "webfetch" && rule.pattern == "":
@@ -42,6 +42,21 @@ func (f ClaudeFile) TranslateAllow(text, root string) (string, error) {
 		return "", errors.New("here it " + err.Error())
 	}
 	return rule.String(), nil
+}
+
+// withoutOpenQuote mends "git commit -m ':*". Claude Code matches the text as typed, and we the words.
+func withoutOpenQuote(pattern string) string {
+	for _, end := range []string{" ':*", ` ":*`, " ' *", ` " *`} {
+		if stem, found := strings.CutSuffix(pattern, end); found && !strings.Contains(stem, end[1:2]) {
+			return stem + " *"
+		}
+	}
+	return pattern
+}
+
+// ForServerTool is the rule for one tool of an MCP server.
+func ForServerTool(server, tool string) string {
+	return strings.ToLower(illegalInName.ReplaceAllString("mcp__"+server+"__"+tool, "_"))
 }
 
 func (f ClaudeFile) allowedPath(pattern, root string) string {

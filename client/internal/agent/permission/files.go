@@ -25,6 +25,9 @@ func (p Policy) opens(abs string, guarded func(string) bool) bool {
 	return !denied && (p.Mode == Bypass || !guarded(abs) || p.allows("read", abs, true))
 }
 
+// MayRead reports whether reading a file would be allowed unasked.
+func (p Policy) MayRead(abs string) bool { return p.read(abs).Verdict == Allowed }
+
 func (p Policy) read(abs string) Decision { return p.readUnless(abs, p.isSecret) }
 
 func (p Policy) readUnless(abs string, guarded func(string) bool) Decision {

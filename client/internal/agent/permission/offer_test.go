@@ -116,6 +116,7 @@ func TestClaudeCodesAllowRulesAreNeverWidened(t *testing.T) {
 		{own, "/repo", "Read(//tmp/**)", "read(/tmp/**)"}, {own, "/repo", "Read(/notes/**)", "read(/home/a/.claude/notes/**)"},
 		{own, "/repo", "Read(~/docs/**)", "read(~/docs/**)"}, {project, "/repo", "Edit(/src/**)", "edit(./src/**)"},
 		{project, "/repo/app", "Edit(src/**)", "edit(/repo/src/**)"}, {project, "/repo", "Edit(src/**)", "edit(src/**)"},
+		{own, "/repo", "Bash(git commit -m ':*)", "shell(git commit -m *)"},
 		{own, "/repo", "Read", "needs no rule"}, {own, "/repo", "Skill(pdf)", "needs no rule"},
 		{own, "/repo", "Teleport", "no such tool"}, {own, "/repo", "Bash(ls", "malformed"},
 	} {

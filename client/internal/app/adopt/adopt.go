@@ -46,9 +46,10 @@ type Item struct {
 
 // finder gathers the items of one workspace.
 type finder struct {
-	settings *setup.Settings
-	root     string
-	items    []Item
+	settings   *setup.Settings
+	root       string
+	items      []Item
+	exceptions []exception
 	// allowed has the allow rules that hold here, once one was looked for. servers has those among the items.
 	allowed map[string]bool
 	servers map[string]mcp.Config
@@ -56,19 +57,28 @@ type finder struct {
 
 // Find lists what the two agents have, for the person and for the workspace root, and this one lacks.
 func Find(settings *setup.Settings, root string) []Item {
-	f := &finder{settings: settings, root: root, servers: map[string]mcp.Config{}}
-	f.claude()
-	f.claudeState()
-	f.codex()
-	return f.items
+	return find(settings, root, true)
 }
 
-// OfProject is Takeable of the project's items. It spares reading the person's servers, whose file can be large.
+// OfProject is Takeable of the project's items. It spares reading Claude Code's state, which can be large.
 func OfProject(settings *setup.Settings, root string) []Item {
+	return Takeable(find(settings, root, false), true)
+}
+
+func find(settings *setup.Settings, root string, withState bool) []Item {
 	f := &finder{settings: settings, root: root, servers: map[string]mcp.Config{}}
-	f.claude()
-	f.codex()
-	return Takeable(f.items, true)
+	claude := f.readClaudeSettings()
+	var codex []prefixRule
+	for i, dir := range f.codexFolders() {
+		codex = append(codex, f.readCodexRules(dir, i > 0)...)
+	}
+	f.exceptions = exceptionsOf(claude, codex)
+	f.claude(claude)
+	if withState {
+		f.claudeState()
+	}
+	f.codex(codex)
+	return f.items
 }
 
 // add passes over what another file has brought already.

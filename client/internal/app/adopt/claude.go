@@ -11,7 +11,6 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -23,25 +22,17 @@ type claudeSettings struct {
 		Allow, Ask, AdditionalDirectories []string
 		DefaultMode                       string
 	}
-	Env, EnabledPlugins map[string]any
-	StatusLine          any
+	Env, EnabledPlugins                                map[string]any
+	StatusLine, OutputStyle, Sandbox, ClaudeMdExcludes any
 }
 
 func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func (f *finder) claude() {
-	files := f.readClaudeSettings()
-	var exceptions []exception
+func (f *finder) claude(files []claudeSettings) {
 	for _, file := range files {
-		for _, text := range file.Permissions.Ask {
-			rules, _ := file.Translate(text) // One that Claude Code cannot read either asks about nothing.
-			exceptions = append(exceptions, exception{text, rules})
-		}
-	}
-	for _, file := range files {
-		f.claudeRules(file, exceptions)
+		f.claudeRules(file.ClaudeFile, file.Permissions.Allow)
 		if !file.OfProject {
 			f.hooks(file.Path)
 		}
@@ -65,14 +56,14 @@ func (f *finder) readClaudeSettings() (files []claudeSettings) {
 	return files
 }
 
-func (f *finder) claudeRules(file claudeSettings, exceptions []exception) {
-	for _, text := range file.Permissions.Allow {
+func (f *finder) claudeRules(file permission.ClaudeFile, allowed []string) {
+	for _, text := range allowed {
 		item := Item{Kind: Allow, Text: text, File: file.Path, OfProject: file.OfProject}
 		ours, err := file.TranslateAllow(text, workspace.InMainCheckout(f.root))
 		switch {
 		case err == nil:
 			item.Text = ours
-			f.allow(item, exceptions)
+			f.allow(item)
 		case !errors.Is(err, permission.ErrNeedless):
 			item.Left = err.Error()
 			f.add(item)
@@ -94,6 +85,9 @@ func (f *finder) claudeRest(file claudeSettings) {
 	leave(len(file.Env) > 0, "env", "export those variables before you start")
 	leave(len(file.EnabledPlugins) > 0, "enabledPlugins", "plugins are not read")
 	leave(file.StatusLine != nil, "statusLine", "the status line is fixed")
+	leave(file.OutputStyle != nil, "outputStyle", "put it into your AGENTS.md")
+	leave(file.Sandbox != nil, "sandbox", "the settings under sandbox do that")
+	leave(file.ClaudeMdExcludes != nil, "claudeMdExcludes", "a deny rule read(PATH) keeps a file of instructions out")
 }
 
 // claudeState takes the MCP servers from .claude.json, which can be far larger than settings are.
@@ -103,10 +97,12 @@ func (f *finder) claudeState() {
 	if paths.Claude == filepath.Join(paths.Home, ".claude") && f.settings.Env.Get("CLAUDE_CONFIG_DIR") == "" {
 		path = filepath.Join(paths.Home, ".claude.json")
 	}
-	type servers struct{ MCPServers map[string]json.RawMessage }
 	var state struct {
-		servers
-		Projects map[string]servers
+		MCPServers map[string]json.RawMessage
+		Projects   map[string]struct {
+			MCPServers                       map[string]json.RawMessage
+			DisabledMCPServers, AllowedTools []string
+		}
 	}
 	const maxSize = 256 << 20
 	text, err := config.ReadTextUpTo(path, maxSize)
@@ -120,11 +116,17 @@ func (f *finder) claudeState() {
 		}
 		return
 	}
-	f.claudeServers(Item{File: path}, state.MCPServers)
 	main := workspace.InMainCheckout(f.root)
-	for _, dir := range slices.Compact([]string{main, git.Top(main)}) {
-		local := Item{File: path, Note: "Claude Code has it in this project alone"}
-		f.claudeServers(local, state.Projects[filepath.ToSlash(dir)].MCPServers)
+	dirs := slices.Compact([]string{main, workspace.TopOf(main, paths.Home)})
+	var disabled []string
+	for _, dir := range dirs {
+		disabled = append(disabled, state.Projects[filepath.ToSlash(dir)].DisabledMCPServers...)
+	}
+	f.claudeServers(Item{File: path}, state.MCPServers, disabled, "")
+	for _, dir := range dirs {
+		project := state.Projects[filepath.ToSlash(dir)]
+		f.claudeServers(Item{File: path, Note: "Claude Code has it in this project alone"}, project.MCPServers, disabled, dir)
+		f.claudeRules(permission.ClaudeFile{Path: path, Top: dir, OfProject: true, Home: paths.Home}, project.AllowedTools)
 	}
 }
 

@@ -1,19 +1,16 @@
 package adopt
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/BurntSushi/toml"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -57,35 +54,32 @@ func (s codexServer) config() mcp.Config {
 	return c
 }
 
-func (f *finder) codex() {
+// codexFolders returns the person's, and the project's if there is one.
+func (f *finder) codexFolders() []string {
 	own := f.settings.Paths.Codex
-	main := workspace.InMainCheckout(f.root)
-	project := filepath.Join(cmp.Or(git.Top(main), main), ".codex")
-	rules := f.readCodexRules(own, false)
-	hasProject := project != own && exists(project)
-	if hasProject {
-		rules = append(rules, f.readCodexRules(project, true)...)
+	project := filepath.Join(workspace.TopOf(workspace.InMainCheckout(f.root), f.settings.Paths.Home), ".codex")
+	if project == own || !exists(project) {
+		return []string{own}
 	}
+	return []string{own, project}
+}
+
+func (f *finder) codex(rules []prefixRule) {
 	f.codexRules(rules)
-	f.hooks(filepath.Join(own, "hooks.json"))
-	f.codexConfig(filepath.Join(own, "config.toml"), false)
-	if hasProject {
-		f.codexConfig(filepath.Join(project, "config.toml"), true)
+	f.hooks(filepath.Join(f.settings.Paths.Codex, "hooks.json"))
+	for i, dir := range f.codexFolders() {
+		f.codexConfig(filepath.Join(dir, "config.toml"), i > 0)
+		if agents := filepath.Join(dir, "agents"); exists(agents) {
+			f.add(Item{Kind: Setting, Text: "its agents", File: agents, OfProject: i > 0, Left: "only Claude Code's are read"})
+		}
 	}
 }
 
 func (f *finder) codexRules(all []prefixRule) {
-	var exceptions []exception
-	for _, rule := range all {
-		if rule.decision == "prompt" {
-			rules, _ := permission.ParseDeny("", rule.Text) // What is no rule asks about nothing.
-			exceptions = append(exceptions, exception{rule.Text, rules})
-		}
-	}
 	for _, rule := range all {
 		switch rule.decision {
 		case "allow":
-			f.allow(rule.Item, exceptions)
+			f.allow(rule.Item)
 		case "forbidden":
 			f.deny(rule.Item)
 		default:
@@ -116,6 +110,8 @@ func (f *finder) codexConfig(path string, ofProject bool) {
 	for _, left := range [][2]string{
 		{"approval_policy", "the setting permission_mode does that"}, {"sandbox_mode", "the setting sandbox.kind does that"},
 		{"notify", "both interfaces notify you themselves"}, {"hooks", "only hooks.json is read"},
+		{"developer_instructions", "put them into your AGENTS.md"}, {"project_doc_fallback_filenames", "only the usual names are read"},
+		{"skills", "`agent-code skills disable` switches one off here"},
 	} {
 		if found.IsDefined(left[0]) {
 			f.add(Item{Kind: Setting, Text: left[0], File: path, OfProject: ofProject, Left: left[1]})
@@ -134,7 +130,7 @@ func (f *finder) codexServer(item Item, name string, server codexServer) {
 	f.server(item, name, server.config(), problem)
 	if problem == nil {
 		for _, tool := range server.DisabledTools {
-			f.deny(Item{Text: strings.ToLower("mcp__" + name + "__" + tool), File: item.File})
+			f.deny(Item{Text: permission.ForServerTool(name, tool), File: item.File})
 		}
 	}
 }

@@ -15,8 +15,25 @@ type exception struct {
 	rules []permission.Rule
 }
 
+// exceptionsOf gathers those of both agents, since the rules of both will hold together.
+func exceptionsOf(claude []claudeSettings, codex []prefixRule) (all []exception) {
+	for _, file := range claude {
+		for _, text := range file.Permissions.Ask {
+			rules, _ := file.Translate(text) // One that Claude Code cannot read either asks about nothing.
+			all = append(all, exception{text, rules})
+		}
+	}
+	for _, rule := range codex {
+		if rule.decision == "prompt" {
+			rules, _ := permission.ParseDeny("", rule.Text) // As above.
+			all = append(all, exception{rule.Text, rules})
+		}
+	}
+	return all
+}
+
 // allow adds a rule in our spelling, unless it would also allow what the person wants to be asked about.
-func (f *finder) allow(item Item, exceptions []exception) {
+func (f *finder) allow(item Item) {
 	item.Kind = Allow
 	rules, err := permission.ParseAllow(item.Text)
 	if err != nil {
@@ -24,9 +41,9 @@ func (f *finder) allow(item Item, exceptions []exception) {
 	} else if f.isAllowed(item.Text, rules) {
 		return
 	}
-	for _, e := range exceptions {
+	for _, e := range f.exceptions {
 		if permission.Overlap(rules, e.rules) {
-			item.Left = "it would also allow " + e.text + ", which you have that agent ask about"
+			item.Left = "it would also allow " + e.text + ", which you want to be asked about"
 		}
 	}
 	for _, rule := range rules {

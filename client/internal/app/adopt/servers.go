@@ -10,6 +10,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/app/setup"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 // server adds an MCP server. The values of its variables and headers are never shown.
@@ -20,6 +21,12 @@ func (f *finder) server(item Item, name string, config mcp.Config, problem error
 	problem = cmp.Or(problem, server.CheckName(), config.Check())
 	if given := slices.Concat(slices.Sorted(maps.Keys(config.Env)), slices.Sorted(maps.Keys(config.Headers))); len(given) > 0 {
 		item.Text += " (with " + strings.Join(given, ", ") + ")"
+	}
+	if config.Disabled {
+		item.Text += ", switched off"
+	}
+	if shown.Target() != strings.TrimSpace(config.URL+strings.Join(append([]string{config.Command}, config.Args...), " ")) {
+		item.Note = strings.TrimPrefix(item.Note+"; what is not shown of its address or arguments is saved as it is", "; ")
 	}
 	item.HasSecrets = len(server.SecretEnv)+len(server.SecretHeaders) > 0
 	item.take = func(ctx context.Context) error { return f.settings.AddServer(ctx, server) }
@@ -42,9 +49,15 @@ func (f *finder) server(item Item, name string, config mcp.Config, problem error
 	f.add(item)
 }
 
-func (f *finder) claudeServers(item Item, entries map[string]json.RawMessage) {
+// claudeServers adds entries. Those of the project dir keep running there: in another project, a relative
+// path in one would name a stranger's program.
+func (f *finder) claudeServers(item Item, entries map[string]json.RawMessage, disabled []string, dir string) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		config, err := mcp.Parse(entries[name])
+		config.Disabled = config.Disabled || slices.Contains(disabled, name)
+		if dir != "" && config.Command != "" {
+			config.Cwd = workspace.Resolve(dir, config.Cwd)
+		}
 		f.server(item, name, config, err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
-	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/app/adopt"
 	"github.com/agent-code/agent-code/client/internal/extension/instructions"
@@ -72,9 +71,6 @@ func instructionFiles(ctx context.Context, a *app.App) Check {
 	set := instructions.Load(ctx, instructions.Options{
 		Root: a.Root, Paths: a.Settings.Paths, Guard: func() instructions.Guard { return policy },
 		Warn: func(text string) { warnings = append(warnings, text) },
-		Permit: func(_ context.Context, _, target string) bool {
-			return policy.Decide("read", []tool.Need{{Access: tool.Read, Target: target}}).Verdict == permission.Allowed
-		},
 	})
 	for _, file := range set.Always {
 		names = append(names, file.Name)

@@ -1,17 +1,16 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -55,16 +54,12 @@ func (s *Settings) OwnHooks(root string) HookFile { return hooksIn(s.User, root,
 // ProjectHooks returns those that other agents' files hold, in each folder from the workspace root up
 // to the top of its repository. They are read where they lie, and run only while the project is trusted.
 func (s *Settings) ProjectHooks(root string) (files []HookFile) {
-	top := cmp.Or(git.Top(root), root)
-	for dir := root; dir != workspace.Resolve(root, s.Paths.Home); dir = filepath.Dir(dir) {
+	for _, dir := range workspace.AndAbove(root, s.Paths.Home) {
 		for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"} {
 			file := ReadHookFile(hook.Source{File: workspace.ProjectFile(dir, filepath.FromSlash(name)), Dir: dir})
 			if len(file.Hooks)+len(file.Skipped) > 0 {
 				files = append(files, s.findingScripts(file))
 			}
-		}
-		if dir == top {
-			break
 		}
 	}
 	return files
@@ -82,18 +77,53 @@ func (s *Settings) findingScripts(file HookFile) HookFile {
 	return file
 }
 
-// Hooks returns the files whose hooks run in the workspace root, and the scripts that any hook there
-// names, trusted or not.
-func (s *Settings) Hooks(root string, trusted func() bool) (files []HookFile, scripts []string) {
+// Hooks is all that a task needs to know of them.
+type Hooks struct {
+	// Run has each once.
+	Run []hook.Hook
+	// Remarks name those that will not run, where no warning about trust does.
+	Remarks []string
+	// Scripts are those of every hook, trusted or not. Fixed has the files of those that run, scripts included.
+	Scripts, Fixed []string
+}
+
+// Hooks gathers those of the workspace root.
+func (s *Settings) Hooks(root string, trusted func() bool) (all Hooks) {
 	own, projects := s.OwnHooks(root), s.ProjectHooks(root)
 	if s.Project != nil && len(s.Project.Settings.Hooks) > 0 {
 		projects = append(projects, hooksIn(s.Project, root, false))
 	}
-	files = []HookFile{own}
-	if len(projects) > 0 && trusted() {
-		files = append(files, projects...)
+	isTrusted := len(projects) > 0 && trusted()
+	for i, file := range append([]HookFile{own}, projects...) {
+		for _, skipped := range file.Skipped {
+			all.Remarks = append(all.Remarks, fmt.Sprintf("Left out of %s: %s.", file.Path, skipped))
+		}
+		scripts := s.scriptsOf(file)
+		all.Scripts = with(all.Scripts, scripts...)
+		if len(file.Hooks) == 0 || i > 0 && !isTrusted {
+			continue
+		}
+		all.Fixed = with(all.Fixed, append(scripts, file.Path)...)
+		for _, h := range file.Hooks {
+			if !slices.ContainsFunc(all.Run, h.Same) {
+				all.Run = append(all.Run, h)
+			}
+		}
 	}
-	return files, s.scriptsOf(append(projects, own)...)
+	all.Remarks = append(all.Remarks, s.unadoptedGuards(root, own.Hooks)...)
+	return all
+}
+
+// unadoptedGuards tells someone who was never offered their own hooks that those do not guard them here.
+func (s *Settings) unadoptedGuards(root string, have []hook.Hook) (remarks []string) {
+	isMissing := func(h hook.Hook) bool { return h.Event == hook.BeforeCall && !slices.ContainsFunc(have, h.Same) }
+	for _, path := range []string{filepath.Join(s.Paths.Claude, "settings.json"), filepath.Join(s.Paths.Codex, "hooks.json")} {
+		file := ReadHookFile(hook.Source{File: path, Dir: root})
+		if slices.ContainsFunc(file.Hooks, isMissing) && !s.wasOfferedOwn() {
+			remarks = append(remarks, "The hooks in "+path+" do not run here. `agent-code config adopt` shows them, and asks.")
+		}
+	}
+	return remarks
 }
 
 func (s *Settings) scriptsOf(files ...HookFile) (scripts []string) {
@@ -108,17 +138,20 @@ func (s *Settings) scriptsOf(files ...HookFile) (scripts []string) {
 // claimHooks adds the project's hooks, and those of their scripts that are its own, to what trust covers.
 func (p *Project) claimHooks(c *claims, root string) {
 	files := slices.DeleteFunc(p.settings.ProjectHooks(root), func(file HookFile) bool { return len(file.Hooks) == 0 })
+	c.excerpts = map[string]string{}
 	for _, file := range files {
 		lines := []string{file.Path}
 		for _, h := range file.Hooks {
 			lines = append(lines, "    the hook "+h.String())
+			whole, _ := json.Marshal([]any{h.Event, h.Matcher, h.Handler}) // It is plain data.
+			c.excerpts[file.Path] += string(whole)
 		}
 		c.files, c.shown = append(c.files, file.Path), append(c.shown, strings.Join(lines, "\n"))
 	}
 	if c.settings != nil {
 		files = append(files, hooksIn(c.settings, root, false))
 	}
-	top := cmp.Or(git.Top(root), root)
+	top := workspace.TopOf(root, p.settings.Paths.Home)
 	for _, script := range p.settings.scriptsOf(files...) {
 		_, inside := workspace.Within(top, script)
 		_, inMain := workspace.Within(workspace.InMainCheckout(top), script)

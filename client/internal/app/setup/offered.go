@@ -34,5 +34,12 @@ func (p *Project) WasOfferedAdoption(ofProject bool) bool {
 
 // NoteOfferedAdoption records that they have.
 func (p *Project) NoteOfferedAdoption(ctx context.Context, ofProject bool) error {
+	if p.WasOfferedAdoption(ofProject) {
+		return nil
+	}
 	return p.ownerOfOffer(ofProject).adopt(ctx, otherAgents)
+}
+
+func (s *Settings) wasOfferedOwn() bool {
+	return (&Project{settings: s, store: workspace.NewProjects(s.Paths.Config)}).WasOfferedAdoption(false)
 }

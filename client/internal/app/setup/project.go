@@ -51,6 +51,8 @@ type claims struct {
 	settings *config.File
 	broken   error
 	files    []string
+	// excerpts has the hooks of those files that another agent rewrites for other reasons.
+	excerpts map[string]string
 	// shown describes them for the person.
 	shown []string
 }
@@ -156,11 +158,11 @@ func (p *Project) isRecorded(c claims) (bool, error) {
 		return true, err
 	}
 	// Trust that was recorded for a worktree alone goes by its own paths.
-	return slices.Contains(trusted, workspace.Fingerprint(c.files, workspace.Worktree{})), err
+	return slices.Contains(trusted, workspace.Fingerprint(c.files, workspace.Worktree{}, c.excerpts)), err
 }
 
 func (p *Project) fingerprint(c claims) string {
-	return workspace.Fingerprint(c.files, workspace.WorktreeOf(p.Dir))
+	return workspace.Fingerprint(c.files, workspace.WorktreeOf(p.Dir), c.excerpts)
 }
 
 // Apply lays the project's settings over the user's if it is trusted, and returns the workspace.

@@ -6,7 +6,6 @@
 package instructions
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -45,6 +43,8 @@ type Guard interface {
 	// Readable goes by a file's name, and Showable by its content too.
 	Readable(abs string) bool
 	Showable(abs string) bool
+	// MayRead reports whether the model could read it unasked, as a rule lets it for a file elsewhere.
+	MayRead(abs string) bool
 }
 
 // Options says where to look.
@@ -65,8 +65,9 @@ type Set struct {
 	// top of its repository down to the workspace.
 	Always []File
 
-	options Options
-	top     string
+	options  Options
+	top      string
+	worktree workspace.Worktree
 	// scoped has the rules of those places that are only about some files.
 	scoped []File
 
@@ -77,13 +78,16 @@ type Set struct {
 
 // Load reads the instructions that hold from the start.
 func Load(ctx context.Context, o Options) *Set {
-	s := &Set{options: o, top: cmp.Or(git.Top(o.Root), o.Root), below: map[string][]File{}}
+	s := &Set{options: o, top: workspace.TopOf(o.Root, o.Paths.Home), below: map[string][]File{}}
+	s.worktree = workspace.WorktreeOf(s.top)
 	r := s.newReading(ctx)
 	for _, path := range ownFiles(o.Paths) {
-		r.add(path, true)
+		// A variable can put another agent's folder into the project, where anyone may have written it.
+		_, inProject := workspace.Within(s.top, path)
+		r.add(path, !inProject || !o.Paths.InProject(o.Paths.Claude, o.Root) && !o.Paths.InProject(o.Paths.Codex, o.Root))
 	}
 	for _, dir := range slices.Insert(foldersBetween(s.top, o.Root), 0, s.top) {
-		for _, path := range projectFiles(dir) {
+		for _, path := range s.projectFiles(dir) {
 			r.add(path, false)
 		}
 	}
@@ -104,12 +108,13 @@ func (s *Set) For(ctx context.Context, abs string) []File {
 	}
 	all := slices.Clone(s.scoped)
 	for _, dir := range foldersBetween(s.top, abs) {
-		if holdsOthersWork(filepath.Base(dir)) && !s.isAtOrAboveRoot(dir) {
+		if s.isAtOrAboveRoot(dir) {
+			continue
+		}
+		if holdsOthersWork(filepath.Base(dir)) {
 			break
 		}
-		if !s.isAtOrAboveRoot(dir) {
-			all = append(all, s.in(ctx, dir)...)
-		}
+		all = append(all, s.in(ctx, dir)...)
 	}
 	return slices.DeleteFunc(all, func(file File) bool { return file.scope != nil && !file.scope.covers(abs) })
 }
@@ -131,7 +136,7 @@ func (s *Set) in(ctx context.Context, dir string) []File {
 		return files
 	}
 	r := s.newReading(ctx)
-	for _, path := range projectFiles(dir) {
+	for _, path := range s.projectFiles(dir) {
 		r.add(path, false)
 	}
 	// A question about an import that was cut short has not been answered.

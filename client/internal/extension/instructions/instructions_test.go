@@ -1,9 +1,11 @@
 package instructions_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,6 +20,7 @@ type guard struct{}
 
 func (guard) Denies(abs string) bool     { return strings.Contains(filepath.Base(abs), "denied") }
 func (g guard) Readable(abs string) bool { return !g.Denies(abs) && filepath.Base(abs) != ".env" }
+func (guard) MayRead(abs string) bool    { return strings.Contains(filepath.Base(abs), "allowed") }
 func (g guard) Showable(abs string) bool { return g.Readable(abs) }
 
 // home is a folder with the repository "repo" in it.
@@ -26,6 +29,7 @@ type home struct {
 	dir             string
 	warnings, asked []string
 	agrees          bool
+	codex           string
 }
 
 func newHome(t testing.TB, files map[string]string) *home {
@@ -53,7 +57,7 @@ func (h *home) check(err error) {
 func (h *home) load(root string) *instructions.Set {
 	in := func(name string) string { return filepath.Join(h.dir, name) }
 	return instructions.Load(h.Context(), instructions.Options{
-		Root: in(root), Paths: config.Paths{Home: h.dir, Config: in("config"), Claude: in(".claude"), Codex: in(".codex")},
+		Root: in(root), Paths: config.Paths{Home: h.dir, Config: in("config"), Claude: in(".claude"), Codex: in(cmp.Or(h.codex, ".codex"))},
 		Guard: func() instructions.Guard { return guard{} },
 		Warn:  func(text string) { h.warnings = append(h.warnings, text) },
 		Permit: func(_ context.Context, _, target string) bool {
@@ -97,14 +101,16 @@ func TestNestedFilesAndScopedRulesComeWithTheirPaths(t *testing.T) {
 		"repo/node_modules/p/AGENTS.md": "a stranger's", "elsewhere/AGENTS.md": "outside",
 		"repo/.claude/rules/go.md":   "---\npaths: **/*.go\n---\ngo",
 		"repo/.claude/rules/web.md":  "\ufeff---\r\nPaths:\r\n  - \"web/**/*.{ts,tsx}\" # both\r\n  - docs/\r\nother:\r\n  - '*'\r\n---\r\nweb",
-		"repo/.claude/rules/list.md": "---\npaths: [\"*.sql\", 'db/*']\n---\nlist",
+		"repo/.claude/rules/list.md": "--- \npaths: [\"*.sql\", 'db/*', '!db/gen']\n--- \nlist",
+		"repo/.claude/rules/bare.md": "---\npaths:\n  - **/*.{c,h}\n  - *.mk\n---\nbare",
 	})
 	set := h.load("repo")
 	h.wantNames(set.Always, "")
 	for path, want := range map[string]string{
 		"repo/api": "api/AGENTS.md", "repo/api/v1/new/a.go": ".claude/rules/go.md api/AGENTS.md api/v1/CLAUDE.md api/v1/notes.md",
 		"repo/web/a/b.tsx": ".claude/rules/web.md", "repo/docs/a.txt": ".claude/rules/web.md", "repo/x/y.sql": ".claude/rules/list.md",
-		"repo/db/a": ".claude/rules/list.md", "repo/web/a.css": "", "repo/node_modules/p/a.js": "", "elsewhere/a.go": "", "repo": "",
+		"repo/db/a": ".claude/rules/list.md", "repo/db/gen/a.sql": "", "repo/a/b.h": ".claude/rules/bare.md", "repo/c.mk": ".claude/rules/bare.md",
+		"repo/web/a.css": "", "repo/node_modules/p/a.js": "", "elsewhere/a.go": "", "repo": "",
 	} {
 		h.wantNames(set.For(t.Context(), filepath.Join(h.dir, path)), want)
 	}
@@ -135,6 +141,31 @@ func TestAnImportLeadsNowhereGuardedOrOutsideUnasked(t *testing.T) {
 	}
 	h.agrees = true
 	h.wantNames(h.load("repo").Always, "CLAUDE.md .env ~/a.md ~/e.md ~/b.md ~/c.md")
+}
+
+func TestNothingMakesAProjectsFileThePersons(t *testing.T) {
+	h := newHome(t, map[string]string{
+		".git/HEAD": "ref: refs/heads/main\n", "notes.txt": "mine", "AGENTS.md": "of the dotfiles", "plain/CLAUDE.md": "@~/notes.txt",
+		"repo/.codex/AGENTS.md": "@~/notes.txt @../.git/config", "repo/.git/config": "url", "repo/AGENTS.md": "-> .git/config",
+		"allowed.md": "shared", "repo/CLAUDE.md": "-> ../allowed.md",
+	})
+	h.wantNames(h.load("plain").Always, "CLAUDE.md")
+	h.codex = "repo/.codex"
+	h.wantNames(h.load("repo").Always, ".codex/AGENTS.md CLAUDE.md")
+}
+
+func TestAWorktreeHasWhatGitIgnores(t *testing.T) {
+	h := newHome(t, map[string]string{
+		"main/AGENTS.md": "old", "main/CLAUDE.local.md": "@notes.md", "main/notes.md": "notes",
+		"main/.claude/rules/go.md": "---\npaths: src/*.go\n---\ngo",
+	})
+	for _, line := range []string{"init -q", "add AGENTS.md", "-c user.name=a -c user.email=a@example.com commit -qm a", "worktree add -q ../tree"} {
+		h.check(exec.Command("git", append([]string{"-C", filepath.Join(h.dir, "main")}, strings.Fields(line)...)...).Run())
+	}
+	h.check(os.WriteFile(filepath.Join(h.dir, "main", "AGENTS.md"), []byte("changed there"), 0o600))
+	set := h.load("tree")
+	h.wantNames(set.Always, "AGENTS.md CLAUDE.local.md notes.md")
+	h.wantNames(set.For(t.Context(), filepath.Join(h.dir, "tree", "src", "a.go")), ".claude/rules/go.md")
 }
 
 func TestManyFilesStopAtTheLimit(t *testing.T) {

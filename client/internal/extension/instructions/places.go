@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/config"
-	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 const (
@@ -86,21 +85,27 @@ func ownFiles(paths config.Paths) []string {
 	return slices.Concat(list(paths.Codex).agents(), list(paths.Claude).claude(), ours.agents(), ours.named(claudeFile))
 }
 
-func projectFiles(dir string) []string {
-	here := list(dir)
-	if len(here.entries) == 0 {
-		return nil
+// projectFiles lists a folder's. Git brings no ignored file to a worktree, so those of the main checkout fill in.
+func (s *Set) projectFiles(dir string) []string {
+	paths := filesIn(dir)
+	if !s.worktree.Exists() {
+		return paths
 	}
+	for _, path := range filesIn(s.worktree.InMain(dir)) {
+		if _, err := os.Lstat(s.worktree.FromMain(path)); err != nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func filesIn(dir string) []string {
+	here := list(dir)
 	paths := slices.Concat(here.agents(), here.named(claudeFile))
 	for _, claude := range here.named(".claude") {
 		paths = append(paths, list(claude).claude()...)
 	}
-	local := here.named(localFile)
-	// Git ignores this one, so a worktree has only that of the main checkout.
-	if main := workspace.InMainCheckout(dir); local == nil && main != dir {
-		local = list(main).named(localFile)
-	}
-	return append(paths, local...)
+	return append(paths, here.named(localFile)...)
 }
 
 // ToAddTo returns the file of a folder to which a new instruction belongs: the one that is read

@@ -53,18 +53,26 @@ func (r *reading) add(path string, own bool) {
 	case r.tried[file.path]:
 	case own && r.guard.Denies(file.path):
 		r.warn("%s is left out: a rule denies reading it.", path)
-	case !own && (!r.inProject(file.path) || !r.guard.Readable(file.path)):
+	case !own && !r.mayFollowLink(file.path):
 		r.warn("%s is left out: it leads to %s, which needs permission to read.", path, file.path)
 	default:
-		r.take(file, path, 0)
+		r.take(file, r.worktree.FromMain(path), 0)
 	}
 }
 
-// inProject reports whether a path is in the repository, or is the main checkout's CLAUDE.local.md.
+func (r *reading) mayFollowLink(target string) bool {
+	return !isGits(target) && (r.inProject(target) && r.guard.Readable(target) || r.guard.MayRead(target))
+}
+
+// inProject reports whether a path is in the repository, in this checkout or in the main one.
 func (r *reading) inProject(abs string) bool {
-	_, inside := workspace.Within(r.top, abs)
-	_, inMain := workspace.Within(workspace.InMainCheckout(r.top), abs)
-	return inside || inMain && strings.EqualFold(filepath.Base(abs), localFile)
+	_, inside := workspace.Within(r.top, r.worktree.FromMain(abs))
+	return inside
+}
+
+// isGits reports whether a file is among git's own, where a remote's address may have a password.
+func isGits(abs string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(abs)), "/"), ".git")
 }
 
 // take reads a file that may be read, and then what it imports. It was found at path.
@@ -136,9 +144,9 @@ func (r *reading) mayImport(importer File, target string) bool {
 	_, inSettings := workspace.Within(workspace.Resolve(r.options.Root, r.options.Paths.Config), target)
 	isOwnNote := importer.Own && inSettings && strings.EqualFold(filepath.Ext(target), ".md")
 	switch {
-	case r.guard.Denies(target):
+	case r.guard.Denies(target), isGits(target):
 		return false
-	case isOwnNote, (importer.Own || r.inProject(target)) && r.guard.Showable(target):
+	case isOwnNote, (importer.Own || r.inProject(target)) && r.guard.Showable(target), r.guard.MayRead(target):
 		return true
 	}
 	return r.options.Permit != nil && r.options.Permit(r.ctx, importer.Name, target)
@@ -159,6 +167,7 @@ func (r *reading) ruleBase(path string, own bool) (base string, isRule bool) {
 }
 
 func (r *reading) nameOf(path string, own bool) string {
+	path = r.worktree.FromMain(path)
 	if _, inside := workspace.Within(r.top, path); inside && !own {
 		name, _ := filepath.Rel(r.options.Root, path)
 		return filepath.ToSlash(name)

@@ -8,71 +8,66 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
+	"github.com/agent-code/agent-code/shared/skill"
 )
 
-// scope is the files that a rule is about: those below base that match one of the globs.
+// scope is the files below base that a rule is about.
 type scope struct {
 	base  string
 	globs []string
 }
 
-// covers reads a glob as .gitignore would.
+// covers reads the globs as .gitignore would: the last that matches decides, and one with a "!" takes files out.
 func (s *scope) covers(abs string) bool {
 	name, inside := workspace.Within(s.base, abs)
-	return inside && slices.ContainsFunc(s.globs, func(glob string) bool {
-		glob = strings.TrimSuffix(glob, "/")
-		if !strings.Contains(glob, "/") {
-			glob = "**/" + glob
+	for _, glob := range slices.Backward(s.globs) {
+		glob, takesOut := strings.CutPrefix(glob, "!")
+		if inside && matches(glob, filepath.ToSlash(name)) {
+			return !takesOut
 		}
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		matches, _ := doublestar.Match(glob, filepath.ToSlash(name))
-		holds, _ := doublestar.Match(glob+"/**", filepath.ToSlash(name))
-		return matches || holds
-	})
+	}
+	return false
+}
+
+func matches(glob, name string) bool {
+	glob = strings.TrimSuffix(glob, "/")
+	if !strings.Contains(glob, "/") {
+		glob = "**/" + glob
+	}
+	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+	is, _ := doublestar.Match(glob, name)
+	holds, _ := doublestar.Match(glob+"/**", name)
+	return is || holds
 }
 
 // splitRule takes the frontmatter off a rule. Its scope is nil unless that has "paths".
-//
-// The head is not read as YAML, because the usual `paths: **/*.ts` is none.
 func splitRule(text, base string) (_ *scope, body string) {
-	rest, opened := strings.CutPrefix(text, "---\n")
-	head, body, closed := strings.Cut("\n"+rest+"\n", "\n---\n")
-	if !opened || !closed {
-		return nil, text
-	}
-	var globs []string
-	inPaths := false
-	for line := range strings.Lines(head) {
-		line, _, _ = strings.Cut(strings.TrimSpace(line), " #")
-		item, isItem := strings.CutPrefix(line, "- ")
-		if key, value, isEntry := strings.Cut(line, ":"); isEntry && !isItem {
-			inPaths, item = strings.EqualFold(strings.TrimSpace(key), "paths"), value
-		}
-		if inPaths && !strings.HasPrefix(line, "#") {
-			globs = append(globs, splitGlobs(item)...)
-		}
-	}
-	body = strings.TrimSpace(body)
-	if len(globs) == 0 || slices.Contains(globs, "**") {
+	document := skill.ParseDocument([]byte(text))
+	globs, body := splitGlobs(document.Text("paths")), strings.TrimSpace(document.Body)
+	if len(globs) == 0 || slices.Equal(globs, []string{"**"}) {
 		return nil, body
 	}
 	return &scope{base, globs}, body
 }
 
-// splitGlobs splits a list at the commas that are outside braces.
+// splitGlobs splits a list at the commas and spaces that are outside braces. The usual `- **/*.ts` is
+// no YAML, and such a list comes with its dashes.
 func splitGlobs(list string) (globs []string) {
+	if strings.HasPrefix(list, "[") {
+		list = strings.TrimSuffix(list[1:], "]")
+	}
 	depth := 0
-	items := strings.FieldsFunc(strings.Trim(list, "[] \t"), func(r rune) bool {
+	items := strings.FieldsFunc(list, func(r rune) bool {
 		switch r {
 		case '{':
 			depth++
 		case '}':
 			depth--
 		}
-		return r == ',' && depth <= 0
+		return (r == ',' || r == ' ') && depth <= 0
 	})
 	for _, item := range items {
-		if glob := strings.Trim(item, "\"' \t"); glob != "" {
+		if glob := strings.Trim(item, `"'`); glob != "" && glob != "-" {
 			globs = append(globs, glob)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,6 +36,11 @@ func (c *Chat) attach(ctx context.Context, a *agent.Agent, input Input, e *chat.
 	typed := len(words.Mentions(input.Text))
 	for i, mention := range words.Mentions(input.Text + "\n" + input.Written) {
 		wanted, isFile := c.excerptOf(mention)
+		if !isFile && i >= typed {
+			// A command at the top of the repository names files from there.
+			wanted, isFile = c.excerptOf(filepath.Join(workspace.TopOf(c.Root, c.Settings.Paths.Home), mention))
+			isFile = isFile && strings.Trim(mention, "./~") != ""
+		}
 		if !isFile || ctx.Err() != nil {
 			continue
 		}

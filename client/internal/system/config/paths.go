@@ -52,7 +52,6 @@ func (p Paths) InProject(agentDir, root string) bool {
 	if agentDir == "" || filepath.Dir(agentDir) == p.Home {
 		return false
 	}
-	dirs := workspace.AndAbove(root, p.Home)
-	_, inside := workspace.Within(dirs[len(dirs)-1], workspace.Resolve(root, filepath.Dir(agentDir)))
+	_, inside := workspace.Within(workspace.TopOf(root, p.Home), workspace.Resolve(root, filepath.Dir(agentDir)))
 	return inside
 }

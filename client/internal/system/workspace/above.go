@@ -19,3 +19,9 @@ func AndAbove(root, home string) []string {
 	}
 	return dirs
 }
+
+// TopOf is the last folder of AndAbove.
+func TopOf(root, home string) string {
+	dirs := AndAbove(root, home)
+	return dirs[len(dirs)-1]
+}

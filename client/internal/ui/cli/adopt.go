@@ -25,6 +25,9 @@ func (c *cli) adoptSetup(ctx context.Context, a *app.App, _ []string) error {
 			continue
 		}
 		err := adopt.Confirm(ctx, a.Asker, offered)
+		if err == nil || errors.Is(err, ask.ErrDeclined) {
+			failures = append(failures, a.Project().NoteOfferedAdoption(ctx, ofProject))
+		}
 		if errors.Is(err, ask.ErrDeclined) {
 			declined = true
 			continue

@@ -46,8 +46,8 @@ type Handler struct {
 	// If is a permission rule of Claude Code's that a call must match.
 	If string `json:"if,omitempty"`
 	// Timeout is in seconds.
-	Timeout float64 `json:"timeout,omitempty"`
-	Async   bool    `json:"async,omitempty"`
+	Timeout json.Number `json:"timeout,omitempty"`
+	Async   bool        `json:"async,omitempty"`
 	// Outside runs it unconfined. It counts only in the person's own settings.
 	Outside bool `json:"outside_sandbox,omitempty"`
 }
@@ -91,10 +91,11 @@ func (h Hook) Same(other Hook) bool {
 }
 
 func (h Hook) timeout() time.Duration {
-	if h.Timeout <= 0 {
+	seconds, err := h.Timeout.Float64()
+	if err != nil || seconds <= 0 {
 		return defaultTimeout
 	}
-	return time.Duration(min(h.Timeout, 24*60*60) * float64(time.Second))
+	return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
 }
 
 // Parse reads the value of a file's "hooks". Each one that cannot run is named in skipped, with the reason.

@@ -66,6 +66,7 @@ func TestScripts(t *testing.T) {
 		`python3 "$CLAUDE_PROJECT_DIR"/.claude/hooks/a.py`: "[p/.claude/hooks/a.py p/.claude/hooks/lib/b.py]",
 		`sh "${CLAUDE_PROJECT_DIR}/my tools/c.sh"`:         "[p/my tools/c.sh]",
 		`(node d.js;node_modules/.bin/e.js)|tee log.txt`:   "[p/d.js]",
+		`cd "my tools" && sh c.sh`:                         "[p/my tools/c.sh]",
 		`sh $HOME/bin/f.sh && sh ~/bin/f.sh`:               "[bin/f.sh]",
 		`sh "$(git rev-parse --show-toplevel)/d.js"`:       "[p/d.js]",
 	} {

@@ -42,7 +42,7 @@ func New(o Options) *Set {
 			s.scripts = append(s.scripts, h.Scripts(o.Home)...)
 		}
 	}
-	s.trusted = workspace.Fingerprint(s.scripts, workspace.Worktree{})
+	s.trusted = workspace.Fingerprint(s.scripts, workspace.Worktree{}, nil)
 	return s
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -60,16 +61,20 @@ func (s *Set) run(ctx context.Context, h Hook, input map[string]any) outcome {
 	case err == nil && status == objection && !cannotFindScript(stderr):
 		return outcome{refusal: cmp.Or(wordsOf(stderr), s.read(h, stdout).refusal, "it gave no reason")}
 	}
-	// Any other status is a mistake that holds nothing up, unless the shell says that nothing ran.
+	// Any other status holds nothing up, as many a hook ends with that of a grep. One that broke gave no verdict.
 	fault := err
 	if err == nil {
 		err = fmt.Errorf("exit status %d: %s", status, skill.Shorten(wordsOf(stderr), 300))
-		if status == objection || status >= 126 {
+		if status == objection || status >= 126 || broke(stderr) {
 			fault = err
 		}
 	}
 	if _, told := s.failed.LoadOrStore(h.String(), true); !told {
-		s.Notify(fmt.Sprintf("A hook in %s failed (%s): %v", h.File, skill.Shorten(h.String(), 200), err))
+		note := fmt.Sprintf("A hook in %s failed (%s): %v", h.File, skill.Shorten(h.String(), 200), err)
+		if h.Own && !h.Outside && fault != nil {
+			note += "\nIf the sandbox is in its way, give it \"outside_sandbox\": true."
+		}
+		s.Notify(note)
 	}
 	return outcome{fault: fault}
 }
@@ -77,6 +82,16 @@ func (s *Set) run(ctx context.Context, h Hook, input map[string]any) outcome {
 // cannotFindScript knows the words of Python and dash, which then exit with the status of an objection.
 func cannotFindScript(stderr string) bool {
 	return strings.Contains(stderr, ": can't open file '") || strings.Contains(stderr, ": 0: cannot open ")
+}
+
+// broke reports whether a hook's last words are those of a crash, or of a file that the sandbox keeps from it.
+func broke(stderr string) bool {
+	signs := []string{
+		"no such file", "directory nonexistent", "read-only file system", "permission denied", "not found", "cannot find",
+		"enoent", "erofs", "eacces", "traceback (most recent", "syntaxerror", "syntax error", "\n    at ", "panic: ",
+	}
+	stderr = strings.ToLower(stderr)
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(stderr, sign) })
 }
 
 func (s *Set) read(h Hook, stdout string) (o outcome) {
@@ -103,7 +118,7 @@ func (s *Set) read(h Hook, stdout string) (o outcome) {
 }
 
 func (s *Set) execute(ctx context.Context, h Hook, input map[string]any) (status int, stdout, stderr string, err error) {
-	if !h.Own && workspace.Fingerprint(s.scripts, workspace.Worktree{}) != s.trusted {
+	if !h.Own && workspace.Fingerprint(s.scripts, workspace.Worktree{}, nil) != s.trusted {
 		return 0, "", "", errors.New("its scripts have changed since they were trusted")
 	}
 	runner := s.runnerOf(h)

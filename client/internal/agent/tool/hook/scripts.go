@@ -25,21 +25,31 @@ func (h Hook) Scripts(home string) (paths []string) {
 	line := strings.NewReplacer("${"+projectVariable+":-.}", ".", "${HOME}", "~", "$HOME", "~", "$(git rev-parse --show-toplevel)", ".").
 		Replace(withProject(h.Line(), "."))
 	named := slices.Concat(words.Split(line), strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"`", r) }))
-	for _, word := range named {
+	dirs := []string{h.Dir}
+	for i, word := range named {
 		if rest, inHome := strings.CutPrefix(word, "~/"); inHome {
 			word = filepath.Join(home, rest)
 		}
-		path := workspace.Resolve(h.Dir, word)
-		if !isScript(path) {
-			continue
+		if i > 0 && named[i-1] == "cd" {
+			dirs = append(dirs, workspace.Resolve(h.Dir, word), workspace.Resolve(dirs[len(dirs)-1], word))
+			dirs = slices.Compact(dirs)
 		}
-		paths = append(paths, path)
-		if folder := hooksFolderOf(path); folder != "" {
-			paths = append(paths, scriptsIn(folder)...)
+		for _, dir := range dirs {
+			paths = append(paths, scriptsAt(workspace.Resolve(dir, word))...)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+func scriptsAt(path string) []string {
+	if !isScript(path) {
+		return nil
+	}
+	if folder := hooksFolderOf(path); folder != "" {
+		return append(scriptsIn(folder), path)
+	}
+	return []string{path}
 }
 
 func isScript(path string) bool {
