@@ -130,3 +130,14 @@ func TestTrainingDataFollowsUndo(t *testing.T) {
 	c.equal(c.Read("pairs.jsonl"), pair)
 	c.excludes(c.OK("chats", "export", "--format", "sft").Want(t, 0, "With spaces.").Stdout, "tabs")
 }
+
+func TestTrainingDataKeepsAStopHookApartFromThePerson(t *testing.T) {
+	c := newCoder(t, modelSays("Too early."), modelSays("Done."))
+	const hook = `grep -q '"stop_hook_active":true' || { echo Test it >&2; exit 2; }`
+	c.configure(map[string]any{"hooks": map[string]any{
+		"Stop": []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": hook}}}},
+	}})
+	c.auto("Go")
+	example := c.OK("chats", "export", "--format", "sft").Stdout
+	c.equal(gjson.GetMany(example, "messages.#.role", "messages.1.weight"), `[["user","assistant","system","assistant"] 0]`)
+}

@@ -12,25 +12,28 @@ import (
 
 // Masked returns the event with a marker in place of each secret in its texts and its calls' arguments.
 // Its id and its bytes stay those of the original.
-func (e Event) Masked() Event {
-	e.Text, e.Context = scan.Mask(e.Text), scan.Mask(e.Context)
+func (e Event) Masked() Event { return e.MaskedBy(scan.Mask) }
+
+// MaskedBy is Masked with another idea of what is secret.
+func (e Event) MaskedBy(mask func(string) string) Event {
+	e.Text, e.Context = mask(e.Text), mask(e.Context)
 	if e.Message == nil {
 		return e
 	}
 	message := *e.Message
-	message.Text, message.Reasoning = scan.Mask(message.Text), scan.Mask(message.Reasoning)
+	message.Text, message.Reasoning = mask(message.Text), mask(message.Reasoning)
 	message.Calls = slices.Clone(message.Calls)
 	for i, call := range message.Calls {
-		message.Calls[i].Arguments = maskJSON(call.Arguments)
+		message.Calls[i].Arguments = maskJSON(call.Arguments, mask)
 	}
 	e.Message = &message
 	return e
 }
 
 // maskJSON masks each string by itself and decoded. So no escape hides a secret, and no marker takes a quote with it.
-func maskJSON(text string) string {
+func maskJSON(text string, mask func(string) string) string {
 	if !json.Valid([]byte(text)) {
-		return scan.Mask(text)
+		return mask(text)
 	}
 	var out strings.Builder
 	for {
@@ -41,7 +44,7 @@ func maskJSON(text string) string {
 		value := gjson.Parse(text[start:])
 		out.WriteString(text[:start])
 		text = text[start+len(value.Raw):]
-		if masked := scan.Mask(value.Str); masked != value.Str {
+		if masked := mask(value.Str); masked != value.Str {
 			out.Write(gjson.AppendJSONString(nil, masked))
 		} else {
 			out.WriteString(value.Raw)

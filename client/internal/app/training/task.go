@@ -29,7 +29,7 @@ func branchesOf(tree chat.Tree, history map[string]checkpoint.State) (branches [
 	restarts := map[chat.ID]int64{}
 	tree.Events = slices.Clone(tree.Events)
 	for i, e := range tree.Events {
-		tree.Events[i] = e.Masked()
+		tree.Events[i] = e.MaskedBy(mask)
 		for key, state := range e.Undos {
 			states[key] = checkpoint.State(state)
 		}

@@ -1,6 +1,7 @@
 package training_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -195,5 +196,24 @@ func TestAnExampleHasOpenAIsShapeAndNoSecret(t *testing.T) {
 		`{"role":"tool","content":"M","tool_call_id":"id"},{"role":"assistant","content":"M"}]}`
 	if got != want || tree.Events[3].Masked().Message.Text == leaked {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestPasswordsAreMaskedAndCodeIsNot(t *testing.T) {
+	for text, want := range map[string]string{
+		"     1→DB_PASSWORD=hunter2\nPORT=80":      "     1→DB_PASSWORD=*\nPORT=80",
+		`export STRIPE_KEY="a b"; PGPASS='x' psql`: `export STRIPE_KEY="*"; PGPASS='*' psql`,
+		`{"output":"A=1\nJWT_SECRET=abc\nB=2"}`:    `{"output":"A=1\nJWT_SECRET=*\nB=2"}`,
+		"DATABASE_URL=postgres://ada:p@ss@db/x":    "DATABASE_URL=postgres://ada:*@db/x",
+		`TOKEN="$1" KEY=os.environ["K"] KEY==k`:    "",
+		"MAX_TOKENS=100 KEY_FILE=id USE_TOKEN=1":   "",
+		"redis://u:${PW}@h http://h:80/a@b":        "",
+	} {
+		tree := treeOf("u a")
+		tree.Events[1].Message.Text = text
+		got := gjson.Get(export(t, training.SFT, tree)[0], "messages.1.content").Str
+		if strings.ReplaceAll(got, "[masked password]", "*") != cmp.Or(want, text) {
+			t.Errorf("%s gives %s", text, got)
+		}
 	}
 }
