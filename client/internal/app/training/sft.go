@@ -40,10 +40,16 @@ func (c *conversation) add(events []chat.Event, teach bool) {
 // conversations writes a branch as one example, and starts another at each compaction.
 // An example for each task would repeat all the tasks before it.
 func (w *Writer) conversations(tasks []task, wanted func(task) bool) error {
+	taught := make([]bool, len(tasks))
+	for i, t := range tasks {
+		taught[i] = wanted(t) && w.isNew(t.fingerprint())
+	}
+	if !slices.Contains(taught, true) {
+		return nil
+	}
 	var c conversation
 	var history []chat.Event
-	for i, t := range tasks {
-		teach := wanted(t) && w.isNew(t.fingerprint())
+	for i, teach := range taught {
 		events := retold(tasks, i)
 		for {
 			end := slices.IndexFunc(events, func(e chat.Event) bool { return e.Kind == chat.Compaction })

@@ -44,7 +44,17 @@ func (w *Writer) Add(tree chat.Tree, branch []chat.Event, history map[string]che
 	for _, e := range branch {
 		onBranch[e.ID] = true
 	}
-	wanted := func(t task) bool { return t.teaches() && (branch == nil || onBranch[t.work[len(t.work)-1].ID]) }
+	// Branches share their first tasks, and each is wanted only on the first that has it.
+	seen := map[chat.ID]bool{}
+	wanted := func(t task) bool {
+		if !t.teaches() {
+			return false
+		}
+		end := t.work[len(t.work)-1].ID
+		first := !seen[end]
+		seen[end] = true
+		return first && (branch == nil || onBranch[end])
+	}
 	branches := branchesOf(tree, history)
 	replaced := replacedTasks(branches)
 	for _, tasks := range branches {
