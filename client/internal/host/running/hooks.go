@@ -7,6 +7,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
+	"github.com/agent-code/agent-code/client/internal/chat"
 )
 
 // maxSendBacks is how often the Stop hooks may keep one task going.
@@ -28,7 +29,7 @@ func (c *Chat) runUntilAccepted(ctx context.Context, a *agent.Agent) (string, er
 		if sendBacks == maxSendBacks {
 			return answer, fmt.Errorf("a Stop hook still objects after %d more tries: %s", maxSendBacks, reasons)
 		}
-		e := c.said(ctx, "[A Stop hook objects to ending here]\n"+reasons)
+		e := c.said(ctx, chat.Objection+reasons)
 		e.Steers = true
 		if err := a.Record(ctx, e); err != nil {
 			return answer, err
