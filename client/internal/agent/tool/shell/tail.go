@@ -100,16 +100,26 @@ func withoutCutLine(data []byte) []byte {
 	return data[at+1:]
 }
 
-// plain returns what a line has last said, since a progress bar writes it again and again, without
+// plain returns what a line has last said, since a progress bar or a spinner writes over it, without
 // escape sequences and control characters.
 func plain(line string) string {
 	line = strings.TrimRight(ansi.Strip(line), "\r")
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' {
-			return -1
+	var shown []rune
+	column := 0
+	for _, r := range line[strings.LastIndexByte(line, '\r')+1:] {
+		switch {
+		case r == '\b':
+			column = max(column-1, 0)
+		case unicode.IsControl(r) && r != '\t':
+		case column < len(shown):
+			shown[column] = r
+			column++
+		default:
+			shown = append(shown, r)
+			column++
 		}
-		return r
-	}, line[strings.LastIndexByte(line, '\r')+1:])
+	}
+	return string(shown)
 }
 
 // withoutUnfinishedWord holds back a long word that may go on. It could be the start of a key's line,

@@ -33,7 +33,7 @@ func (f fixture) watched(scriptsAndSigns ...string) (tails []string) {
 func TestARunningCommandShowsItsLastLinesAsPlainText(t *testing.T) {
 	t.Parallel()
 	got := setUp(t).watched(
-		`printf '\033[31mred\033[0m\033]0;title\a\r\n10%%\r50%%\r\0\377'; printf '90%%'`, "90%",
+		`printf '\033[31mred\033[0m\033]0;title\a\r\n10%%\r50%%\r\0\377'; printf '80%%\b\b\b9'`, "90%",
 		`echo; seq 200000`, "200000",
 		`printf '%20000s!' ''`, "!")
 	if got[0] != "red\n90%" || !strings.HasPrefix(got[1], "199989\n") || len(got[2]) > 4<<10 {
