@@ -134,7 +134,14 @@ func TestABrowsersQuestionSaysWhatWillHappen(t *testing.T) {
 	c.wantResults("is not a ref", "not a text field", "", "added Buy milk")
 }
 
-const inquiry = `ask {"question":"Which <b>store</b>?","choices":["SQLite","Postgres"]}`
+// inquiry has more choices, and longer ones, than a screen has room for.
+func inquiry() string {
+	choices := `"SQLite","Postgres"`
+	for i := range 7 {
+		choices += fmt.Sprintf(`,"%sstore %d"`, strings.Repeat("yet another ", 15), i)
+	}
+	return `ask {"question":"Which <b>store</b>?","choices":[` + choices + `]}`
+}
 
 func (c *coder) wantCarriedOut() {
 	c.t.Helper()
@@ -149,9 +156,11 @@ func (c *coder) wantCarriedOut() {
 }
 
 func TestTerminalInquiryAndPlan(t *testing.T) {
-	c := newCoder(t, modelCalls(inquiry), modelCalls(`ask {"question":"And backups?"}`), modelSays("First plan."), modelSays("Second plan."),
+	c := newCoder(t, modelCalls(inquiry()), modelCalls(`ask {"question":"And backups?"}`), modelSays("First plan."), modelSays("Second plan."),
 		modelCalls(writing("a.txt", "x")), modelCalls("$ mkdir b"), modelSays("Carried out."))
-	term := c.tui("--permission-mode", "plan").Say("plan it").See("The agent asks: Which <b>store</b>?", "2. Postgres")
+	term := c.tui("--permission-mode", "plan")
+	term.Resize(80, 24)
+	term.Say("plan it").See("The agent asks: Which <b>store</b>?", "2. Postgres", "your answer")
 	term.Approve(rig.Down, rig.Down, rig.Enter).See("And backups?").Approve("plain files", rig.Enter)
 	// A message that starts with an answer's letter is no answer.
 	term.See("First plan.", "Approve and go").Answer("yes, but shorter", rig.Enter).See("Second plan.", "Approve, and accept its edits")
@@ -162,10 +171,14 @@ func TestTerminalInquiryAndPlan(t *testing.T) {
 }
 
 func windowInquiryAndPlan(t *testing.T, browser *rod.Browser) {
-	c := newCoder(t, modelCalls(inquiry), modelCalls(`ask {"question":"And backups?"}`), modelSays("The plan."),
+	c := newCoder(t, modelCalls(inquiry()), modelCalls(`ask {"question":"And backups?"}`), modelSays("The plan."),
 		modelCalls(writing("a.txt", "x")), modelSays("Carried out."))
 	w := openWindow(t, browser, c.Machine, "--permission-mode", "plan")
-	w.say("plan it").See("#approval", "Which <b>store</b>?").Click("#approval", "Postgres")
+	w.say("plan it").See("#approval", "Which <b>store</b>?").Await("the choices to fit", `() => {
+		const form = document.querySelector("#approval form");
+		return form.scrollWidth <= form.clientWidth && form.scrollHeight <= form.clientHeight;
+	}`)
+	w.Click("#approval", "Postgres")
 	w.See("#approval", "And backups?").Enter("#approval input", "plain files")
 	w.See("#approval", "Go ahead with this plan?").Click("#approval", "Approve and go")
 	w.See("#approval", "all edits in the workspace").Click("#approval", "Yes, for this chat")

@@ -85,16 +85,20 @@ func DialogOf(q ask.Question) Dialog {
 	return d
 }
 
-// PlanDialog follows a plan. Each choice but No is the argument of the command "approve".
+// PlanDialog follows a plan. A choice other than Yes and No is the mode to carry it out in.
 func PlanDialog(after protocol.Mode) Dialog {
-	d := Dialog{Title: "Go ahead with this plan?", Note: "To change it, write a message.", Approval: true, Offer: true}
-	d.Choices = []Choice{{Value: string(after), Label: "Approve and go", Key: "y"}}
+	d := Dialog{Title: "Go ahead with this plan?", Approval: true, Offer: true}
+	d.Note = "To change it, write a message. /approve carries it out later."
+	d.Choices = []Choice{{Value: string(ask.Yes), Label: "Approve and go", Key: "y"}}
 	if after == protocol.ModeAsk {
 		d.Choices = append(d.Choices, Choice{Value: string(protocol.ModeAcceptEdits), Label: "Approve, and accept its edits", Key: "a"})
 	}
 	d.Choices = append(d.Choices, Choice{Value: string(ask.No), Label: "Not yet", Key: "n"})
 	return d
 }
+
+// IsInquiry reports whether the question is the model's own.
+func (d Dialog) IsInquiry() bool { return d.Suggestions != nil }
 
 // Instead is the choice of a no that goes on to InsteadDialog.
 const Instead = "instead"
@@ -111,7 +115,7 @@ func (d Dialog) Accepts(reply Reply) bool {
 		return false
 	case slices.ContainsFunc(d.Choices, func(c Choice) bool { return c.Value == reply.Choice }):
 		return true
-	case d.Suggestions != nil:
+	case d.IsInquiry():
 		return slices.Contains(d.Suggestions, ask.Answer(reply.Choice)) || reply.Choice == "" && strings.TrimSpace(reply.Values[0]) != ""
 	case d.Free:
 		return reply.Choice != ""

@@ -166,10 +166,8 @@ func (m *dialogModel) draw(room int) []string {
 	style := map[bool]paint.Style{true: paint.Yellow, false: paint.Accent}[m.Approval] | paint.Bold
 	title := paint.Wrap(m.width-2, style.Of(m.Title))
 	head := m.render(append([]paint.Line{paint.Rule(nil, m.width)}, paint.Indent(title[:min(len(title), max(1, room/3))], margin, margin)...)...)
-	if m.detailWidth != m.width && m.Detail != "" {
-		if m.detailWidth, m.detail = m.width, paint.Wrap(m.width-2, paint.Plain.Of(m.Detail)); markup.IsDiff(m.Detail) {
-			m.detail = paint.Diff(markup.Diff(m.Detail, true), m.width-2)
-		}
+	if m.detailWidth != m.width {
+		m.detailWidth, m.detail = m.width, m.detailLines(m.width-2)
 	}
 	inputs := m.inputs(room - len(head) - min(len(m.detail), room/3) - 1)
 	m.room = max(1, room-len(head)-len(inputs))
@@ -184,14 +182,29 @@ func (m *dialogModel) draw(room int) []string {
 	return slices.Concat(head, m.render(detail...), inputs)
 }
 
+// detailLines is the part that scrolls if the screen is too small for it.
+func (m *dialogModel) detailLines(width int) (lines []paint.Line) {
+	switch {
+	case markup.IsDiff(m.Detail):
+		lines = paint.Diff(markup.Diff(m.Detail, true), width)
+	case m.Detail != "":
+		lines = paint.Wrap(width, paint.Plain.Of(m.Detail))
+	}
+	if len(m.Suggestions) > 0 {
+		lines = append(lines, nil)
+		lines = append(lines, paint.Wrap(width, paint.Plain.Of(ask.ListSuggestions(m.Suggestions)))...)
+	}
+	return lines
+}
+
 func (m *dialogModel) inputs(room int) []string {
 	lines := []string{""}
 	if m.Filter {
 		return slices.Concat(lines, []string{m.field(paint.Accent.Of(" > "), &m.fields[0])}, m.list(max(1, min(room-1, len(m.Choices)+1, 18))))
 	}
 	margin := paint.Plain.Of(" ")
-	if note := m.Note + ask.ListSuggestions(m.Suggestions); note != "" {
-		lines = append(lines, m.render(paint.Indent(paint.Wrap(m.width-2, paint.Plain.Of(note)), margin, margin)...)...)
+	if m.Note != "" {
+		lines = append(lines, m.render(paint.Indent(paint.Wrap(m.width-2, paint.Plain.Of(m.Note)), margin, margin)...)...)
 	}
 	labels := 0
 	for _, field := range m.Fields {
@@ -244,7 +257,7 @@ func (m *dialogModel) keys() []paint.Line {
 		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "close")
 	case len(m.Suggestions) > 0:
 		return m.hints(1, "↑↓", "choose", "Enter", "answer", "Esc", "stop the task")
-	case m.Suggestions != nil:
+	case m.IsInquiry():
 		return m.hints(1, "Enter", "answer", "Esc", "stop the task")
 	case m.Approval && m.fields == nil:
 		return m.hints(1, "←→", "choose", "Enter", "answer", "Esc", "stop the task", "Shift+Tab", "mode")

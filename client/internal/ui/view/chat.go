@@ -34,7 +34,9 @@ type chatState struct {
 	// used has the chats that this view has started, sent to or shown with a job, and offered those that
 	// it has offered a worktree.
 	used, offered map[string]bool
-	revision      uint64
+	// plans has the messages that were answered with a plan, and whether the person has turned its offer down.
+	plans    map[string]bool
+	revision uint64
 	// wantedMode is a mode that was asked for, until the status has it.
 	wantedMode protocol.Mode
 	// modeSteps counts the modes that have waited for their pause.
@@ -173,6 +175,7 @@ func (v *View) showSnapshot(snapshot *protocol.Snapshot) {
 	if snapshot.Question != nil {
 		v.showQuestion(*snapshot.Question)
 	}
+	v.offerPlan(snapshot.Last)
 	v.refresh()
 }
 
@@ -216,9 +219,7 @@ func (v *View) finish(result protocol.Result) {
 		s.Alert.send("The task has ended")
 	}
 	s.Running, s.Activity, s.Wait = time.Time{}, progress.Update{}, nil
-	if result.Plan && len(s.Queued) == 0 {
-		v.offerPlan()
-	}
+	v.offerPlan(&result)
 	if own && result.Chat != s.Status.Chat {
 		s.Toast.send(result.Text)
 		v.openChat(result.Chat)
@@ -286,23 +287,10 @@ func (v *View) showQuestion(question protocol.Question) {
 			// The view is closing, and the question waits for another.
 		case err != nil:
 			v.stop()
-		case reply.Choice == page.Instead:
+		case reply.Choice == page.Instead && !dialog.IsInquiry():
 			v.askInstead(question)
 		default:
 			v.answer(protocol.Answer{Question: question.ID, Choice: reply.Answer()})
-		}
-	})
-}
-
-// offerPlan stays until it is answered or closed, or other work starts in the chat.
-func (v *View) offerPlan() {
-	after := v.state.Status.Mode
-	if after == protocol.ModePlan {
-		after = v.state.Status.AfterPlan
-	}
-	v.question = v.pose(page.PlanDialog(after), func(reply page.Reply, err error) {
-		if err == nil && reply.Answer() != protocol.No {
-			v.submit(protocol.Request{Kind: protocol.SlashCommand, Name: "approve", Text: reply.Choice})
 		}
 	})
 }

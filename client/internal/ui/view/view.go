@@ -139,6 +139,7 @@ func Open(ctx context.Context, options Options) (*View, error) {
 		options: options, name: rand.Text()[:8], watchers: map[chan struct{}]bool{}, warned: map[string]bool{},
 		replies: map[int]func(page.Reply, error){},
 	}
+	v.plans = map[string]bool{}
 	v.used, v.offered, v.held = map[string]bool{}, map[string]bool{}, map[string][]protocol.Request{}
 	v.options.App.Overrides = map[string]string{}
 	maps.Copy(v.options.App.Overrides, options.App.Overrides)
