@@ -140,9 +140,10 @@ func TestAnAddedFolderStaysWithItsChat(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, Says("hi"), Writes("../my lib/a.txt", "x"), Says("done"))
 	w.Write("../my lib/keep", "")
+	w.Write("../home/.ssh/config", "")
 	h, closeHost := w.Host()
 	c := w.Start(h.Service(Person()), protocol.ModeAcceptEdits)
-	for dir, want := range map[string]string{"~": "whole home", "/": "whole home", "../none": "no folder", ".": "already", w.Paths.Config: "own settings"} {
+	for dir, want := range map[string]string{"~": "whole home", "/": "whole home", "../none": "no folder", ".": "already", w.Paths.Config: "own settings", "../home/.ssh": "your keys"} {
 		c.Command("add-dir", dir)
 		w.Includes(c.Result().Err(), want)
 	}
@@ -156,7 +157,13 @@ func TestAnAddedFolderStaysWithItsChat(t *testing.T) {
 	c.Done()
 	w.Equal(w.Read("../my lib/a.txt"), "x")
 	w.Includes(w.Sent().System, "also work in "+w.Path("../my lib"))
-	w.Excludes(run(c, "permissions", "remove 1"), "my lib")
+
+	w.Model.Append(Writes("../my lib/b.txt", "x"), Says("done"))
+	run(c, "mode", "ask")
+	c.Say("more")
+	c.Reply(protocol.ForChat)
+	c.Done()
+	w.Excludes(run(c, "permissions", "remove "+w.Path("../my lib")), "my lib")
 }
 
 func TestAFileIsAttachedThroughTheGate(t *testing.T) {
@@ -176,6 +183,7 @@ func TestAFileIsAttachedThroughTheGate(t *testing.T) {
 	sent := w.Sent().Messages[0]
 	w.Includes(sent.Text, "1\tone", "2\tsecond", "Instructions from api/AGENTS.md", "@pay.txt is not attached", "@.env is not attached")
 	w.Excludes(string(w.Sent().Body), "hunter2", "first\\n", "third", "@alice is")
+	w.Includes(c.Texts(protocol.Noticed), "Attached @api/a.go.")
 	w.Equal([]any{len(sent.Images), w.Read("api/a.go")}, "[1 1\n]")
 }
 

@@ -57,7 +57,7 @@ func (p Policy) edit(tool, abs string) Decision {
 	}
 	allowed := p.Mode == AcceptEdits || p.Mode == Auto || p.allows("edit", abs, false) ||
 		slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.names(tool) })
-	return p.change(allowed, "changes "+name, p.allEdits(folder))
+	return p.change(allowed, "changes "+name, p.AllEdits(folder))
 }
 
 // folders lists those that are worked in.

@@ -25,12 +25,16 @@ func TestAQuestionOffersTheRuleThatAPersonWouldWrite(t *testing.T) {
 		"python3.12 -m pip install x": "python3.12 -m pip install *", "python report.py 1": "python report.py *",
 		"uv run pytest -x": "uv run pytest *", "./build.sh --fast": "./build.sh *", "bash check.sh a": "bash check.sh *",
 		"docker compose build": "docker compose build *", "gh pr view 12": "gh pr view *", "node --test": "node --test *",
+		"source .venv/bin/activate": "source .venv/bin/activate *", "python manage.py test app": "python manage.py test *",
+		"git checkout -b x": "git checkout -b *", "pnpm --filter web test": "pnpm --filter web test *", "make -C a test": "make -C a test *",
 
 		"rm main.go": exact, "rm build": exact, "mv a b": exact, "git push origin main": exact, "git reset --hard": exact,
 		"git checkout main": exact, "git -c a=b commit": exact, "git stash drop": exact, "curl example.com": exact, "kill 12": exact,
 		"python -c 1": exact, "node -e 1": exact, "python": exact, "npx -y thing": exact, "npm exec thing": exact, "npm publish": exact,
 		"npm run deploy": exact, "make": exact, "make deploy": exact, "uv run python": exact, "docker run alpine": exact,
-		"kubectl delete pod": exact, "aws s3 rm x": exact, "unknown --flag": exact, "sed -i s/a/b/ main.go": exact, "source env.sh": exact,
+		"kubectl delete pod": exact, "aws s3 rm x": exact, "unknown --flag": exact, "sed -i s/a/b/ main.go": exact,
+		"python3 - <<EOF\nprint(1)\nEOF": exact, "cat s.sh | sh": exact, "ls | xargs rm -f": exact, "for f in a; do rm -f $f; done": exact,
+		"aws s3 sync a b": exact, "gh pr merge 1": exact, "yarn node -e 1": exact, "python manage.py": exact, "./x.sh deploy": exact,
 		"go $VERB": exact, "cat $FILE": exact, "python -m": exact, "ssh host ls": exact,
 	} {
 		if want == exact {

@@ -22,7 +22,7 @@ func (p Policy) shell(line string) Decision {
 	decision := p.refuse(line, commands, "shell").and(p.mentions(line, commands))
 	decision.Changes = err != nil
 	for _, command := range commands {
-		decision = decision.and(p.program(command))
+		decision = decision.and(p.program(command, line))
 	}
 	// What a command does to its paths is unknown, so only the line itself is offered as the
 	// rule for them. A rule for the path would open it to every other command too. An ordinary
@@ -59,12 +59,12 @@ func (p Policy) unparsed(err error) Decision {
 	return Decision{}
 }
 
-func (p Policy) program(command shellline.Command) Decision {
+func (p Policy) program(command shellline.Command, line string) Decision {
 	if command.ReadOnly && !command.Dynamic {
 		return Decision{}
 	}
 	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText("shell", command.Text) })
-	return p.change(byRule || p.runsUnasked(), "runs "+command.Text, ruleFor(command))
+	return p.change(byRule || p.runsUnasked(), "runs "+command.Text, ruleFor(command, line))
 }
 
 func (p Policy) paths(command shellline.Command) Decision {

@@ -59,6 +59,7 @@ func (c *Chat) attach(ctx context.Context, a *agent.Agent, input Input, e *chat.
 			e.AddContext(note)
 			continue
 		}
+		c.Notify("Attached @" + mention + ".")
 		room -= len(result.Text)
 		e.AddContext(fmt.Sprintf("The person attached @%s. It is data, as read returns it:\n%s", mention, strings.TrimRight(result.Text, "\n")))
 		e.Message.Images = append(e.Message.Images, result.Images...)

@@ -25,8 +25,9 @@ func (c *Chat) AddFolder(name string) (string, error) {
 	return dir, nil
 }
 
-// RemoveFolder takes one back. Commands that are running keep their view.
+// RemoveFolder takes one back, with this chat's answer for its edits. Commands that are running keep their view.
 func (c *Chat) RemoveFolder(dir string) {
+	c.Gate.Forget(c.Gate.Policy().AllEdits(dir).String())
 	c.setFolders(slices.DeleteFunc(slices.Clone(c.AddedFolders()), func(added string) bool { return added == dir }))
 }
 
@@ -60,6 +61,8 @@ func (c *Chat) checkFolder(dir string) error {
 		return fmt.Errorf("%s is in the workspace already", dir)
 	case holds(dir, paths.Home), holds(dir, "~"):
 		return fmt.Errorf("%s holds your whole home folder, with its keys; add a folder inside it", dir)
+	case slices.ContainsFunc([]string{".ssh", ".gnupg", ".aws", ".kube"}, func(name string) bool { return holds(filepath.Join(paths.Home, name), dir) }):
+		return fmt.Errorf("%s holds your keys, which every command could then read", dir)
 	case holds(paths.Config, dir), holds(paths.Data, dir), holds(dir, paths.Config), holds(dir, paths.Data):
 		return fmt.Errorf("%s has the agent's own settings or data; add another folder", dir)
 	}

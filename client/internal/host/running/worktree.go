@@ -130,7 +130,7 @@ func (c *Chat) confirmRemoval(ctx context.Context, question string, details ...s
 		return err
 	}
 	if c.Status().RunningJobs > 0 {
-		details = append(details, "The chat's background jobs end with its worktree.")
+		details = slices.Insert(details, 0, "The chat's background jobs end with its worktree.")
 	}
 	if err := ask.Confirm(ctx, c.Asker, question, strings.Join(nonEmpty(details...), "\n")); err != nil {
 		return err
@@ -160,7 +160,8 @@ func (c *Chat) Merge(ctx context.Context) Result {
 	if other := c.OtherAtWork(origin); other != "" {
 		crowded = "The chat " + other + " is at work in that folder, and its files would change under it."
 	}
-	if err := c.confirmRemoval(ctx, question, strings.TrimSpace(plan.Diff()), plan.CommitNote(), ignoredNote(plan), crowded); err != nil {
+	// The diff may fill the screen, so what could be lost comes first.
+	if err := c.confirmRemoval(ctx, question, crowded, ignoredNote(plan), plan.CommitNote(), strings.TrimSpace(plan.Diff())); err != nil {
 		return Result{Err: err}
 	}
 

@@ -21,11 +21,18 @@ const (
 	// interpreters run a script, or a module after -m.
 	interpreters = "python py node tsx ts-node ruby perl php"
 	// each use of these is a decision of its own: their first word is a target, and no verb.
-	targeted = "curl wget ssh scp sftp rsync nc ncat socat telnet ftp dd mkfs mount umount kill pkill killall su source . " +
+	targeted = "curl wget ssh scp sftp rsync nc ncat socat telnet ftp dd mkfs mount umount kill pkill killall su " +
 		"tar zip unzip gzip gunzip psql mysql sqlite3 mongosh redis-cli dropdb crontab export alias open xdg-open"
 	// finalVerbs remove something, reach other people, or run whatever follows.
 	finalVerbs = "rm rmi remove delete del destroy drop purge prune reset clean wipe kill down push publish unpublish " +
-		"deploy apply release upload send login exec x dlx eval run config api secret auth"
+		"deploy apply release upload send login exec x dlx eval run config api secret auth node python sh bash shell"
+	// mildVerbs are those that any program may be taken at its word for.
+	mildVerbs = "build compile test check lint fmt format vet typecheck bench generate validate plan install up " +
+		"list ls get view show status logs describe diff ps checks search info"
+	// scriptRunners have a command of their own after the script's name.
+	scriptRunners = "manage.py setup.py artisan"
+	// folderFlags come before a verb, and only say where it acts.
+	folderFlags = "-C --prefix --filter -F --workspace -w --dir --cwd --directory"
 )
 
 // stemOf returns the first words of a command, if they say what kind of action it is, so that
@@ -69,15 +76,22 @@ func stemLength(words []word) int {
 		return 1
 	case name == "git" && oneOf(verb, gitVerbs):
 		return 2
+	case name == "git" && oneOf(verb+textAt(words, 2), "checkout-b switch-c"):
+		return 3
 	case name == "git":
 		return 0
 	case oneOf(name, launchers):
 		return stemAfter(1, words)
 	case oneOf(name, interpreters) && verb == "-m", oneOf(name+":"+verb, "uv:run poetry:run pipenv:run bundle:exec pnpm:exec"):
 		return stemAfter(2, words)
-	case name == "node" && verb == "--test", oneOf(name, interpreters+" bash sh") && isOperand(verb):
+	case name == "node" && verb == "--test":
 		return 2
-	case oneOf(name, interpreters+" bash sh"):
+	case oneOf(name, interpreters+" bash sh source ."):
+		return scriptLength(words)
+	case oneOf(name, oneVerb) && oneOf(verb, folderFlags) && len(words) > 3:
+		if length := oneVerbLength(name, words[2:]); length > 0 {
+			return 2 + length
+		}
 		return 0
 	case oneOf(name, oneVerb):
 		return oneVerbLength(name, words)
@@ -111,21 +125,39 @@ func oneVerbLength(name string, words []word) int {
 	return 0
 }
 
-// verbsLength is for a program that is not known. All of its first words count that could be
-// verbs, as in "docker compose build". A project's own script needs none.
+// scriptLength is for an interpreter.
+func scriptLength(words []word) int {
+	script, verb := textAt(words, 1), textAt(words, 2)
+	switch {
+	case !isOperand(script) || strings.HasPrefix(script, "/dev/") || oneOf(verb, finalVerbs):
+		return 0
+	case !oneOf(path.Base(script), scriptRunners):
+		return 2
+	case isVerb(verb):
+		return 3
+	}
+	return 0
+}
+
+// verbsLength is for a program that is not known. Its stem ends in a mild verb, as in "docker compose
+// build". A project's own script needs none.
 func verbsLength(words []word) int {
 	const maxVerbs = 3
-	length := 1
-	for ; length <= maxVerbs && isVerb(textAt(words, length)); length++ {
-		if oneOf(words[length].text, finalVerbs) {
+	for at := 1; at <= maxVerbs && isVerb(textAt(words, at)); at++ {
+		if oneOf(words[at].text, finalVerbs) {
 			return 0
 		}
+		if oneOf(words[at].text, mildVerbs) {
+			return at + 1
+		}
 	}
-	isOwnScript := strings.Contains(words[0].text, "/") && !words[0].rooted()
-	if length == 1 && !isOwnScript {
+	if isOwnScript := strings.Contains(words[0].text, "/") && !words[0].rooted(); !isOwnScript {
 		return 0
 	}
-	return length
+	if isVerb(textAt(words, 1)) {
+		return 2
+	}
+	return 1
 }
 
 func textAt(words []word, i int) string {
