@@ -185,3 +185,16 @@ func windowInquiryAndPlan(t *testing.T, browser *rod.Browser) {
 	w.finish("Carried out.")
 	c.wantCarriedOut()
 }
+
+func TestAnInquiryIsAnsweredInAnEditorOrWithTask(t *testing.T) {
+	c := newCoder(t, modelCalls(inquiry(), inquiry(), inquiry()), modelSays("Done."))
+	e := c.openEditor()
+	end := e.begin("go")
+	e.question().choose("Postgres")
+	e.question().choose("in a\nmessage")
+	q := e.question()
+	c.OK("task", "answer", e.chat(), "Plain Files")
+	e.awaitWithdrawal(q)
+	c.equal(<-end, "end_turn")
+	c.wantResults("answers: Postgres", "in my next message", "answers: Plain Files")
+}

@@ -65,7 +65,7 @@ func showContext(ctx context.Context, c *running.Chat, _ string) (string, error)
 		head += fmt.Sprintf(" of %d (%d%%)", status.Window, 100*total/status.Window)
 	}
 	if status.Used > 0 {
-		lines = append(lines, fmt.Sprintf("These are estimates. The endpoint's last count was %d.", status.Used))
+		lines = append(lines, fmt.Sprintf("These are estimates. By the last request's count, it has %d.", status.Used))
 	}
 	return head + ":\n" + strings.Join(lines, "\n"), nil
 }

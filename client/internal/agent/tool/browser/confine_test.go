@@ -39,12 +39,9 @@ func TestOnlyApprovedPortsAreReached(t *testing.T) {
 	site := serve(t, mux)
 
 	o := options(t)
-	var asked []string
 	o.Approve = func(_ context.Context, hostport string) error {
-		if asked = append(asked, hostport); hostport == closed {
-			return errors.New("the person said no")
-		}
-		return nil
+		t.Errorf("%s was asked about once the call was running", hostport)
+		return errors.New("too late")
 	}
 	u := user{t, start(t, o)}
 	for _, path := range []string{"/image", "/frame", "/secure"} {
@@ -56,7 +53,13 @@ func TestOnlyApprovedPortsAreReached(t *testing.T) {
 		}
 	}
 	u.fails(open(site+"/redirect"), closed+" was blocked")
-	u.fails(open("http://"+closed), "the person said no")
+	// The gate is asked about a port that the model names, until a call to it has run.
+	for address, want := range map[string]bool{"http://" + closed: true, site: false} {
+		action, err := u.prepare(open(address))
+		if err != nil || slices.Contains(action.Needs, tool.Need{Access: tool.PrivateHost, Target: address[len("http://"):]}) != want {
+			t.Errorf("%s needs %v: %v", address, action.Needs, err)
+		}
+	}
 	u.fails(open(site+"/download"), "saves no files")
 	u.fails(open("http://docs.example"), "no such host")
 	u.ok(open(site + "/rtc"))
@@ -64,9 +67,6 @@ func TestOnlyApprovedPortsAreReached(t *testing.T) {
 	_ = udp.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 	if _, from, err := udp.ReadFrom(make([]byte, 1500)); err == nil {
 		t.Errorf("a UDP packet came from %s", from)
-	}
-	if !slices.Equal(asked, []string{strings.TrimPrefix(site, "http://"), closed}) {
-		t.Errorf("asked about %v", asked)
 	}
 }
 

@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,9 +62,12 @@ func (s *Set) shown(h Hook) (paths []string) {
 			paths = append(paths, script)
 		}
 	}
-	if h.Own && len(paths) > 0 {
+	for _, agent := range []string{".claude", ".codex"} {
 		// It may be a link into a folder of dotfiles.
-		paths = append(paths, filepath.Join(s.Home, ".claude", "hooks"), filepath.Join(s.Home, ".codex", "hooks"))
+		folder := filepath.Join(s.Home, agent, "hooks")
+		if _, err := os.Stat(folder); err == nil && h.Own && len(paths) > 0 {
+			paths = append(paths, folder)
+		}
 	}
 	return paths
 }

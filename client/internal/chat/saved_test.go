@@ -27,3 +27,26 @@ func TestASavedRewindOpensOnItsBranch(t *testing.T) {
 		t.Errorf("the subfolder is %q, and the checkpoint %q", request.Subfolder, task.Checkpoint)
 	}
 }
+
+// The fixture is a chat with a skill, an edit in a folder that has instructions, an undo, changes of
+// the mode and a compaction. Never change it.
+func TestASavedChatKeepsWhatWentWithItsMessages(t *testing.T) {
+	data, err := os.ReadFile("testdata/guided.json")
+	check(t, err)
+	store := open(t, t.TempDir())
+	imported, err := store.Import(t.Context(), data, "")
+	check(t, err)
+	var kept []any
+	for _, e := range resume(t, store, imported.ID).History() {
+		for _, diff := range e.Diffs {
+			kept = append(kept, diff.Path, e.Instructions)
+		}
+		if e.Kind == chat.User {
+			kept = append(kept, e.Mode, e.Lasting.Name, len(e.Undos))
+		}
+	}
+	const want = "[ask the skill tidy 0 accept-edits  0 api/a.txt [api/AGENTS.md] ask  1]"
+	if got := fmt.Sprint(kept); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
