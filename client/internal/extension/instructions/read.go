@@ -101,38 +101,45 @@ func (r *reading) take(file File, path string, depth int) {
 		}
 		r.files = append(r.files, file)
 	}
-	for _, written := range imports(text) {
-		r.follow(file, written, depth+1)
+	for _, target := range r.imports(file, text) {
+		r.follow(file, target, depth+1)
 	}
 }
 
-// imports lists the @paths of a Markdown text, outside its code.
-func imports(text string) (paths []string) {
-	if !strings.Contains(text, "@") {
+// imports lists the files that a Markdown text names with an @, outside its code. Most such words are
+// people or packages, so the text is parsed only if one is not.
+func (r *reading) imports(importer File, text string) []string {
+	targets := func(text string) (paths []string) {
+		for _, mention := range words.Mentions(text) {
+			written, _, _ := strings.Cut(mention, "#")
+			if rest, inHome := strings.CutPrefix(written, "~/"); inHome {
+				written = filepath.Join(r.options.Paths.Home, rest)
+			} else if !filepath.IsAbs(written) {
+				written = filepath.Dir(importer.path) + string(filepath.Separator) + written
+			}
+			if _, err := os.Lstat(written); err == nil || strings.EqualFold(filepath.Ext(written), ".md") {
+				paths = append(paths, workspace.Resolve(r.options.Root, written))
+			}
+		}
+		return paths
+	}
+	if targets(text) == nil {
 		return nil
 	}
-	for _, mention := range words.Mentions(prose(text)) {
-		path, _, _ := strings.Cut(mention, "#")
-		paths = append(paths, path)
-	}
-	return paths
+	return targets(prose(text))
 }
 
-// follow takes an import. Most words after an @ that name no file are people or packages.
-func (r *reading) follow(importer File, written string, depth int) {
-	if rest, inHome := strings.CutPrefix(written, "~/"); inHome {
-		written = filepath.Join(r.options.Paths.Home, rest)
-	}
-	target := workspace.Resolve(filepath.Dir(importer.path), written)
+func (r *reading) follow(importer File, target string, depth int) {
+	name := r.nameOf(target, importer.Own)
 	info, err := os.Stat(target)
 	switch {
-	case err != nil && strings.EqualFold(filepath.Ext(target), ".md"):
-		r.warn("%s imports %s, which is not there.", importer.Name, written)
-	case err != nil, !info.Mode().IsRegular(), r.tried[target]:
+	case err != nil:
+		r.warn("%s imports %s, which is not there.", importer.Name, name)
+	case !info.Mode().IsRegular(), r.tried[target]:
 	case depth > maxImportDepth:
-		r.warn("%s imports %s, which is left out: imports go %d deep.", importer.Name, written, maxImportDepth)
+		r.warn("%s imports %s, which is left out: imports go %d deep.", importer.Name, name, maxImportDepth)
 	case r.mayImport(importer, target):
-		r.take(File{Name: r.nameOf(target, importer.Own), Own: importer.Own && !r.inProject(target), path: target, scope: importer.scope}, target, depth)
+		r.take(File{Name: name, Own: importer.Own && !r.inProject(target), path: target, scope: importer.scope}, target, depth)
 	default:
 		r.tried[target] = true
 		r.warn("%s imports %s, which is left out: it needs permission to read.", importer.Name, target)
