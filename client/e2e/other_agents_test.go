@@ -39,17 +39,23 @@ func TestAProjectsHooksNeedTrustAndRunInTheSandbox(t *testing.T) {
 		writing(".claude/hooks/new.sh", ""), "can make code run later")
 	c.includes(c.Read("log"), "No such file")
 
-	// A program can be rid of neither file, and what Claude Code saves beside the hooks costs no trust.
-	c.Write("erase.sh", "echo {} >.claude/settings.json; mv .claude gone; rm tools/after.sh")
-	c.Write(".claude/settings.json", `{"permissions": {"allow": ["Bash(ls)"]}, `+hookOn("PostToolUse", "Bash", `"$CLAUDE_PROJECT_DIR"/tools/after.sh`)+"}")
-	run, _ = c.tries("--permission-mode auto", "$ sh erase.sh", "Read-only")
-	c.excludes(run.Stderr, "not trusted")
-	c.includes(c.Read(".claude/settings.json")+c.Read("tools/after.sh"), "PostToolUse", "diary")
+	// What Claude Code saves beside the hooks costs no trust, and another command does.
+	for _, command := range []string{`"$CLAUDE_PROJECT_DIR"/tools/after.sh; true`, `"$CLAUDE_PROJECT_DIR"/tools/after.sh`} {
+		c.Write(".claude/settings.json", `{"permissions": {"allow": ["Bash(ls)"]}, `+hookOn("PostToolUse", "Bash", command)+"}")
+		run, _ = c.tries("--permission-mode auto", "$ true", "no output")
+		c.equal(strings.Contains(run.Stderr, "not trusted"), strings.HasSuffix(command, "true"))
+	}
 
 	c.script755("tools/after.sh", "touch changed")
 	run, _ = c.tries("--permission-mode auto", "$ true", "no output")
 	c.includes(run.Stderr, "not trusted")
 	c.equal(c.has("changed"), false)
+
+	c.Write(".claude/settings.local.json", `{"disableAllHooks": true}`)
+	for _, told := range []bool{true, false} {
+		run, _ = c.tries("--permission-mode auto", "$ true", "no output")
+		c.equal(strings.Contains(run.Stderr, "settings.json are gone"), told)
+	}
 }
 
 func TestAnAddedFolderIsWritableInTheSandboxButItsGitHooksAreNot(t *testing.T) {

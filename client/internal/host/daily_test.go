@@ -275,3 +275,18 @@ func TestRememberInitContextAndNew(t *testing.T) {
 }
 
 func steps(calls ...string) []modeltest.Step { return []modeltest.Step{Calls(calls...), Says("done")} }
+
+func TestAWorktreeGetsNoInstructionsThatARuleDenies(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Configure(map[string]any{"permissions": map[string]any{"deny": []string{"read(private/**)", "read(./.claude/CLAUDE.md)"}}})
+	w.Write(".gitignore", "CLAUDE.local.md\nprivate\n.claude\n")
+	w.Commit()
+	w.Write("CLAUDE.local.md", "Mine. @private/pay.md")
+	w.Write("private/pay.md", "hunter2")
+	w.Write(".claude/CLAUDE.md", "hunter2")
+	c := w.Open(w.Service(), protocol.Opening{Worktree: true, Options: w.Options("")})
+	system := typeIn(w, c, "hi").System
+	w.Includes(system, "Mine.")
+	w.Excludes(system, "hunter2")
+}

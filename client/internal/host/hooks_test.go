@@ -79,12 +79,14 @@ func TestAHookRefusesAsksAndRewrites(t *testing.T) {
 	w.Includes(c.Texts(protocol.Noticed), "exit status 1", "exit status 127")
 }
 
-func TestAHookThatHangsIsEndedAndLetsNothingPass(t *testing.T) {
+func TestAHookThatHangsIsEndedAndAskedAbout(t *testing.T) {
 	hangs := on("", "sleep 100")
 	hangs[0]["hooks"].([]object)[0]["timeout"] = "0.05"
-	w, c := hooked(t, object{"PreToolUse": hangs}, "$ ls")
+	w, c := hooked(t, object{"PreToolUse": hangs}, "$ ls", "$ touch a", "$ touch b")
 	w.Includes(c.Reply(protocol.No).Text, "had not ended")
+	c.Reply(protocol.Yes)
 	c.Done()
+	w.Equal([]any{questionsOf(c), w.Read("b")}, "[2 ]")
 }
 
 func TestWhatLaterHooksChangeIsPartOfTheTask(t *testing.T) {
@@ -94,7 +96,7 @@ func TestWhatLaterHooksChangeIsPartOfTheTask(t *testing.T) {
 		"Stop":               on("", "touch last"),
 	}, `write {"path":"a.txt","content":"x"}`, "$ false")
 	w.Equal(len(c.Done().Changes), 3)
-	w.Includes(resultsIn(w), "Created a.txt", "two warnings", "see the log")
+	w.Includes(resultsIn(w), "Created a.txt", "two warnings", "Read it again", "see the log")
 	run(c, "undo", "")
 	w.Equal([]string{w.Read("a.txt"), w.Read("side"), w.Read("last")}, "[missing missing missing]")
 }

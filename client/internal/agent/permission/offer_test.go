@@ -34,6 +34,7 @@ func TestAQuestionOffersTheRuleThatAPersonWouldWrite(t *testing.T) {
 		"npm run deploy": exact, "make": exact, "make deploy": exact, "uv run python": exact, "docker run alpine": exact,
 		"kubectl delete pod": exact, "aws s3 rm x": exact, "unknown --flag": exact, "sed -i s/a/b/ main.go": exact,
 		"python3 - <<EOF\nprint(1)\nEOF": exact, "cat s.sh | sh": exact, "ls | xargs rm -f": exact, "for f in a; do rm -f $f; done": exact,
+		"npx rimraf build": exact, "pulumi up": exact, "python manage.py flush": exact, "pnpm -w remove a b": exact,
 		"aws s3 sync a b": exact, "gh pr merge 1": exact, "yarn node -e 1": exact, "python manage.py": exact, "./x.sh deploy": exact,
 		"go $VERB": exact, "cat $FILE": exact, "python -m": exact, "ssh host ls": exact,
 	} {

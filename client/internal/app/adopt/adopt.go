@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/mcp"
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
@@ -95,20 +94,6 @@ func (f *finder) add(item Item) {
 func (f *finder) unreadable(path string, err error) {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	f.add(Item{Kind: Setting, Text: "the file", File: path, Left: first})
-}
-
-// hooks adds those of one of the person's own files.
-func (f *finder) hooks(path string) {
-	file, have := setup.ReadHookFile(hook.Source{File: path, Dir: f.root}), f.settings.OwnHooks(f.root).Hooks
-	for _, h := range file.Hooks {
-		if !slices.ContainsFunc(have, h.Same) {
-			f.add(Item{Kind: Hook, Text: h.String(), File: path, take: func(ctx context.Context) error { return f.settings.AddHook(ctx, h) }})
-		}
-	}
-	for _, skipped := range file.Skipped {
-		what, why, _ := strings.Cut(skipped, ": ")
-		f.add(Item{Kind: Hook, Text: what, File: path, Left: why})
-	}
 }
 
 // Takeable returns those of the items that can be taken: the project's, or the person's own.

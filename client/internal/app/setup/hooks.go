@@ -22,6 +22,8 @@ type HookFile struct {
 	Hooks []hook.Hook
 	// Skipped says which others it has, and why they cannot run.
 	Skipped []string
+	// disables says that it switches all of Claude Code's hooks off.
+	disables bool
 }
 
 // ReadHookFile reads the hooks of another agent's settings. A file that is not there has none.
@@ -40,12 +42,13 @@ func ReadHookFile(source hook.Source) HookFile {
 	} else if !settings.DisableAllHooks {
 		file.Hooks, file.Skipped = hook.Parse(source, settings.Hooks)
 	}
+	file.disables = settings.DisableAllHooks
 	return file
 }
 
 func hooksIn(file *config.File, root string, own bool) HookFile {
 	hooks, skipped := hook.Parse(hook.Source{File: file.Path, Dir: root, Own: own}, file.Settings.Hooks)
-	return HookFile{file.Path, hooks, skipped}
+	return HookFile{Path: file.Path, Hooks: hooks, Skipped: skipped}
 }
 
 // OwnHooks returns those of the person's settings.
@@ -55,8 +58,14 @@ func (s *Settings) OwnHooks(root string) HookFile { return hooksIn(s.User, root,
 // to the top of its repository. They are read where they lie, and run only while the project is trusted.
 func (s *Settings) ProjectHooks(root string) (files []HookFile) {
 	for _, dir := range workspace.AndAbove(root, s.Paths.Home) {
-		for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"} {
-			file := ReadHookFile(hook.Source{File: workspace.ProjectFile(dir, filepath.FromSlash(name)), Dir: dir})
+		read := func(folder, name string) HookFile {
+			return ReadHookFile(hook.Source{File: workspace.ProjectFile(dir, filepath.Join(folder, name)), Dir: dir})
+		}
+		shared, local := read(".claude", "settings.json"), read(".claude", "settings.local.json")
+		if local.disables {
+			shared = HookFile{}
+		}
+		for _, file := range []HookFile{shared, local, read(".codex", "hooks.json")} {
 			if len(file.Hooks)+len(file.Skipped) > 0 {
 				files = append(files, s.findingScripts(file))
 			}
@@ -83,12 +92,12 @@ type Hooks struct {
 	Run []hook.Hook
 	// Remarks name those that will not run, where no warning about trust does.
 	Remarks []string
-	// Scripts are those of every hook, trusted or not. Fixed has the files of those that run, scripts included.
-	Scripts, Fixed []string
+	// Scripts are those of every hook, trusted or not.
+	Scripts []string
 }
 
 // Hooks gathers those of the workspace root.
-func (s *Settings) Hooks(root string, trusted func() bool) (all Hooks) {
+func (s *Settings) Hooks(ctx context.Context, root string, trusted func() bool) (all Hooks) {
 	own, projects := s.OwnHooks(root), s.ProjectHooks(root)
 	if s.Project != nil && len(s.Project.Settings.Hooks) > 0 {
 		projects = append(projects, hooksIn(s.Project, root, false))
@@ -98,20 +107,41 @@ func (s *Settings) Hooks(root string, trusted func() bool) (all Hooks) {
 		for _, skipped := range file.Skipped {
 			all.Remarks = append(all.Remarks, fmt.Sprintf("Left out of %s: %s.", file.Path, skipped))
 		}
-		scripts := s.scriptsOf(file)
-		all.Scripts = with(all.Scripts, scripts...)
-		if len(file.Hooks) == 0 || i > 0 && !isTrusted {
+		all.Scripts = with(all.Scripts, s.scriptsOf(file)...)
+		if i > 0 && !isTrusted {
 			continue
 		}
-		all.Fixed = with(all.Fixed, append(scripts, file.Path)...)
 		for _, h := range file.Hooks {
 			if !slices.ContainsFunc(all.Run, h.Same) {
 				all.Run = append(all.Run, h)
 			}
 		}
 	}
-	all.Remarks = append(all.Remarks, s.unadoptedGuards(root, own.Hooks)...)
+	all.Remarks = slices.Concat(all.Remarks, s.unadoptedGuards(root, own.Hooks), s.vanished(ctx, root, projects, isTrusted))
 	return all
+}
+
+// vanished tells once of each file whose hooks ran here and are gone. A project with no hooks asks for
+// no trust, so a command that erased them would otherwise go unnoticed.
+func (s *Settings) vanished(ctx context.Context, root string, files []HookFile, isTrusted bool) (remarks []string) {
+	projects, worktree := workspace.NewProjects(s.Paths.Config), workspace.WorktreeOf(root)
+	decided, _ := projects.Get(root) // Reading the rules reports a damaged file.
+	var kept []string
+	for _, file := range files {
+		path := worktree.InMain(file.Path)
+		if len(file.Hooks) > 0 && (isTrusted || slices.Contains(decided.HookFiles, path)) {
+			kept = append(kept, path)
+		}
+	}
+	for _, path := range decided.HookFiles {
+		if !slices.Contains(kept, path) {
+			remarks = append(remarks, "The hooks that ran from "+worktree.FromMain(path)+" are gone, or switched off.")
+		}
+	}
+	if !slices.Equal(kept, decided.HookFiles) {
+		_ = projects.Update(ctx, root, func(p *workspace.Project) { p.HookFiles = kept }) // At worst it is told again.
+	}
+	return remarks
 }
 
 // unadoptedGuards tells someone who was never offered their own hooks that those do not guard them here.

@@ -1,19 +1,19 @@
 package toolset
 
 import (
+	"context"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 )
 
 // ReadHooks takes up the hooks as they are now, and guards their scripts. In Core Mode none run.
-func (ts *Set) ReadHooks() *hook.Set {
-	found := ts.Settings.Hooks(ts.Root, func() bool { return !ts.Core && ts.Trusted() })
+func (ts *Set) ReadHooks(ctx context.Context) *hook.Set {
+	found := ts.Settings.Hooks(ctx, ts.Root, func() bool { return !ts.Core && ts.Trusted() })
 	if ts.Core {
 		found = setup.Hooks{Scripts: found.Scripts}
 	}
 	ts.Gate.Change(func(p *permission.Policy) { p.HookFiles = found.Scripts })
-	ts.runner.fixed.Store(&found.Fixed)
 	for _, remark := range found.Remarks {
 		if _, told := ts.skippedHooks.LoadOrStore(remark, true); !told {
 			ts.Notify(remark)

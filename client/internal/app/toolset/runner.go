@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
@@ -43,8 +42,6 @@ type Runner struct {
 
 	// added lists the folders that commands may write besides the workspace. It may be nil.
 	added func() []string
-	// fixed has the files of the hooks that run, which a command must not rewrite to be rid of them.
-	fixed atomic.Pointer[[]string]
 
 	bubblewrap func() *bubblewrap.Runner
 	checked    func() error
@@ -70,7 +67,7 @@ func NewRunner(
 	r.bubblewrap = sync.OnceValue(func() *bubblewrap.Runner {
 		return bubblewrap.New(bubblewrap.Options{
 			Host: r.Host, Shared: &shared.bubblewrap, Root: root, Home: settings.Paths.Home,
-			Network: r.network, Readable: r.readable(), Hidden: r.hidden(), Added: r.added, Fixed: r.fixedFiles,
+			Network: r.network, Readable: r.readable(), Hidden: r.hidden(), Added: r.added,
 			StateDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(root)),
 			CacheDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(workspace.InMainCheckout(root)), "cache"),
 		})
@@ -99,13 +96,6 @@ func (r *Runner) Container() *podman.Runner {
 // spillDir holds output that was too long to show. It is this workspace's own, because the model may read all of it.
 func (r *Runner) spillDir() string {
 	return workspace.Resolve(r.root, filepath.Join(r.settings.Paths.Data, "output", workspace.Key(r.root)))
-}
-
-func (r *Runner) fixedFiles() []string {
-	if files := r.fixed.Load(); files != nil {
-		return *files
-	}
-	return nil
 }
 
 func (r *Runner) hidden() []string { return []string{r.settings.Paths.Config, r.settings.Paths.Data} }

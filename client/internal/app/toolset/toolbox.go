@@ -47,7 +47,7 @@ func (ts *Set) Toolbox(ctx context.Context) (*Toolbox, error) {
 		reaching = append(slices.Clip(reaching), ts.shell.Remote(ts.link))
 	}
 	ts.Addons().Import(ctx)
-	ts.ReadHooks()
+	ts.ReadHooks(ctx)
 	browsing := make(chan struct{}, 1)
 	delegate := subagent.Tool(ts.agents(), func(ctx context.Context, work subagent.Work) (string, error) {
 		own, release := takingTurns("browser", browsing, reaching)

@@ -13,12 +13,12 @@ const maskedPassword = "[masked password]"
 
 // urlLogin finds a user and a password in a URL, unless a variable stands for the password.
 var urlLogin = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://[^/\s:@"']*:)[^\s/"'${<%\[][^\s/"']*@`)
+	return regexp.MustCompile(`(://[^/\s:@"']*:)[^\s/"'${<%\[][^\s/"'?]*@`)
 })
 
 // assignment finds NAME=value, as in a .env file or before a command. A quoted value may have spaces.
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[A-Z][A-Z0-9_]*=("[^"\n]+"|'[^'\n]+'|[^\s"'\\=][^\s"'\\]*)`)
+	return regexp.MustCompile(`(?m)(^[a-z][a-z0-9_]*|[A-Z][A-Z0-9_]*)=("[^"\n]+"|'[^'\n]+'|[^\s"'\\=][^\s"'\\]*)`)
 })
 
 // mask hides more than a model is kept from seeing, because training data is made to be passed on,
@@ -37,7 +37,9 @@ func mask(text string) string {
 func maskAssignment(text string) string {
 	name, value, _ := strings.Cut(text, "=")
 	bare := strings.Trim(value, `"'`)
-	isCode := strings.IndexAny(bare, "$`{<") == 0 || bare == value && strings.ContainsAny(bare, "([")
+	// A call, an index or an argument that goes on is code.
+	isExpression := bare == value && (strings.ContainsAny(bare, "([") && strings.ContainsAny(bare[len(bare)-1:], "([)];") || strings.HasSuffix(bare, ","))
+	isCode := strings.IndexAny(bare, "$`{<") == 0 || isExpression
 	if isCode || strings.Contains(bare, "[masked ") || !proc.LooksSecret(name, bare) {
 		return text
 	}

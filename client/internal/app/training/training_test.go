@@ -201,13 +201,15 @@ func TestAnExampleHasOpenAIsShapeAndNoSecret(t *testing.T) {
 
 func TestPasswordsAreMaskedAndCodeIsNot(t *testing.T) {
 	for text, want := range map[string]string{
-		"     1→DB_PASSWORD=hunter2\nPORT=80":      "     1→DB_PASSWORD=*\nPORT=80",
-		`export STRIPE_KEY="a b"; PGPASS='x' psql`: `export STRIPE_KEY="*"; PGPASS='*' psql`,
-		`{"output":"A=1\nJWT_SECRET=abc\nB=2"}`:    `{"output":"A=1\nJWT_SECRET=*\nB=2"}`,
-		"DATABASE_URL=postgres://ada:p@ss@db/x":    "DATABASE_URL=postgres://ada:*@db/x",
-		`TOKEN="$1" KEY=os.environ["K"] KEY==k`:    "",
-		"MAX_TOKENS=100 KEY_FILE=id USE_TOKEN=1":   "",
-		"redis://u:${PW}@h http://h:80/a@b":        "",
+		"     1→DB_PASSWORD=hunter2\nPORT=80":              "     1→DB_PASSWORD=*\nPORT=80",
+		`export STRIPE_KEY="a b"; PGPASS='x' psql`:         `export STRIPE_KEY="*"; PGPASS='*' psql`,
+		`{"output":"A=1\nJWT_SECRET=abc\nB=2"}`:            `{"output":"A=1\nJWT_SECRET=*\nB=2"}`,
+		"DATABASE_URL=postgres://ada:p@ss@db/x":            "DATABASE_URL=postgres://ada:*@db/x",
+		`TOKEN="$1" KEY=os.environ["K"] KEY==k`:            "",
+		"DB_PASSWORD=Xy(9ccc\ndb_password=hhh12345":        "DB_PASSWORD=*\ndb_password=*",
+		"f(PASSWORD=password, x=1) http://h:3000?to=a@b.c": "",
+		"MAX_TOKENS=100 KEY_FILE=id USE_TOKEN=1":           "",
+		"redis://u:${PW}@h http://h:80/a@b":                "",
 	} {
 		tree := treeOf("u a")
 		tree.Events[1].Message.Text = text

@@ -102,14 +102,14 @@ func TestNestedFilesAndScopedRulesComeWithTheirPaths(t *testing.T) {
 		"repo/.claude/rules/go.md":   "---\npaths: **/*.go\n---\ngo",
 		"repo/.claude/rules/web.md":  "\ufeff---\r\nPaths:\r\n  - \"web/**/*.{ts,tsx}\" # both\r\n  - docs/\r\nother:\r\n  - '*'\r\n---\r\nweb",
 		"repo/.claude/rules/list.md": "--- \npaths: [\"*.sql\", 'db/*', '!db/gen']\n--- \nlist",
-		"repo/.claude/rules/bare.md": "---\npaths:\n  - **/*.{c,h}\n  - *.mk\n---\nbare",
+		"repo/.claude/rules/bare.md": "---\npaths:\n  - **/*.{c,h}\n  - *.mk # not web\n  - my docs/**\n---\nbare",
 	})
 	set := h.load("repo")
 	h.wantNames(set.Always, "")
 	for path, want := range map[string]string{
 		"repo/api": "api/AGENTS.md", "repo/api/v1/new/a.go": ".claude/rules/go.md api/AGENTS.md api/v1/CLAUDE.md api/v1/notes.md",
 		"repo/web/a/b.tsx": ".claude/rules/web.md", "repo/docs/a.txt": ".claude/rules/web.md", "repo/x/y.sql": ".claude/rules/list.md",
-		"repo/db/a": ".claude/rules/list.md", "repo/db/gen/a.sql": "", "repo/a/b.h": ".claude/rules/bare.md", "repo/c.mk": ".claude/rules/bare.md",
+		"repo/db/a": ".claude/rules/list.md", "repo/my docs/a": ".claude/rules/bare.md", "repo/db/gen/a.sql": "", "repo/a/b.h": ".claude/rules/bare.md", "repo/c.mk": ".claude/rules/bare.md",
 		"repo/web/a.css": "", "repo/node_modules/p/a.js": "", "elsewhere/a.go": "", "repo": "",
 	} {
 		h.wantNames(set.For(t.Context(), filepath.Join(h.dir, path)), want)

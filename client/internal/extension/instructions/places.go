@@ -96,6 +96,12 @@ func (s *Set) projectFiles(dir string) []string {
 			paths = append(paths, path)
 		}
 	}
+	isCalled := func(name string) func(string) bool {
+		return func(path string) bool { return strings.EqualFold(filepath.Base(path), name) }
+	}
+	if slices.ContainsFunc(paths, isCalled(overrideFile)) {
+		paths = slices.DeleteFunc(paths, isCalled(agentsFile))
+	}
 	return paths
 }
 

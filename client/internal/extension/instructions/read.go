@@ -36,8 +36,18 @@ type reading struct {
 	tried map[string]bool
 }
 
+// inEitherCheckout judges a file of the main checkout by the rules for the worktree's of that name too.
+type inEitherCheckout struct {
+	Guard
+	worktree workspace.Worktree
+}
+
+func (g inEitherCheckout) Denies(abs string) bool {
+	return g.Guard.Denies(abs) || g.Guard.Denies(g.worktree.FromMain(abs))
+}
+
 func (s *Set) newReading(ctx context.Context) *reading {
-	r := &reading{Set: s, ctx: ctx, guard: s.options.Guard(), tried: map[string]bool{}}
+	r := &reading{Set: s, ctx: ctx, guard: inEitherCheckout{s.options.Guard(), s.worktree}, tried: map[string]bool{}}
 	for _, file := range s.Always {
 		r.tried[file.path] = true
 	}
@@ -51,7 +61,7 @@ func (r *reading) add(path string, own bool) {
 	file := File{Name: r.nameOf(path, own), Own: own, path: workspace.Resolve(r.options.Root, path)}
 	switch {
 	case r.tried[file.path]:
-	case own && r.guard.Denies(file.path):
+	case r.guard.Denies(file.path):
 		r.warn("%s is left out: a rule denies reading it.", path)
 	case !own && !r.mayFollowLink(file.path):
 		r.warn("%s is left out: it leads to %s, which needs permission to read.", path, file.path)

@@ -42,32 +42,44 @@ func matches(glob, name string) bool {
 
 // splitRule takes the frontmatter off a rule. Its scope is nil unless that has "paths".
 func splitRule(text, base string) (_ *scope, body string) {
-	document := skill.ParseDocument([]byte(text))
-	globs, body := splitGlobs(document.Text("paths")), strings.TrimSpace(document.Body)
+	body = strings.TrimSpace(skill.ParseDocument([]byte(text)).Body)
+	globs := pathsIn(strings.TrimSuffix(text, body))
 	if len(globs) == 0 || slices.Equal(globs, []string{"**"}) {
 		return nil, body
 	}
 	return &scope{base, globs}, body
 }
 
-// splitGlobs splits a list at the commas and spaces that are outside braces. The usual `- **/*.ts` is
-// no YAML, and such a list comes with its dashes.
-func splitGlobs(list string) (globs []string) {
-	if strings.HasPrefix(list, "[") {
-		list = strings.TrimSuffix(list[1:], "]")
+// pathsIn reads frontmatter by lines, because the usual `paths: **/*.ts` is no YAML.
+func pathsIn(head string) (globs []string) {
+	inPaths := false
+	for line := range strings.Lines(head) {
+		line, _, _ = strings.Cut(strings.TrimSpace(line), " #")
+		item, isItem := strings.CutPrefix(line, "- ")
+		if key, value, isEntry := strings.Cut(line, ":"); isEntry && !isItem {
+			inPaths, item = strings.EqualFold(strings.TrimSpace(key), "paths"), value
+		}
+		if inPaths && line != "---" && !strings.HasPrefix(line, "#") {
+			globs = append(globs, splitGlobs(item)...)
+		}
 	}
+	return globs
+}
+
+// splitGlobs splits a list at the commas that are outside braces.
+func splitGlobs(list string) (globs []string) {
 	depth := 0
-	items := strings.FieldsFunc(list, func(r rune) bool {
+	items := strings.FieldsFunc(strings.Trim(list, "[] \t"), func(r rune) bool {
 		switch r {
 		case '{':
 			depth++
 		case '}':
 			depth--
 		}
-		return (r == ',' || r == ' ') && depth <= 0
+		return r == ',' && depth <= 0
 	})
 	for _, item := range items {
-		if glob := strings.Trim(item, `"'`); glob != "" && glob != "-" {
+		if glob := strings.Trim(item, "\"' \t"); glob != "" {
 			globs = append(globs, glob)
 		}
 	}

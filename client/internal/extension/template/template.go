@@ -90,7 +90,7 @@ func (f *filler) takeArguments(document skill.Document) {
 	case f.dialect == Skill:
 		byNumber = takesArguments(document, "0")
 	case f.dialect == Command && countsFromOne(document):
-		first, byNumber = 1, takesArguments(document, "1")
+		first, byNumber = 1, takesArguments(document, "1") || usesOutsideQuotes(document.Body, "1")
 	}
 	for i, word := range given {
 		if f.dialect == Prompt {
@@ -120,6 +120,18 @@ func countsFromOne(document skill.Document) bool {
 
 func uses(text, name string) bool {
 	return slices.ContainsFunc(strings.Split(text, "$")[1:], func(rest string) bool { return nameAt(rest) == name })
+}
+
+// usesOutsideQuotes passes over what stands in single quotes, as an awk program does.
+func usesOutsideQuotes(text, name string) bool {
+	for line := range strings.Lines(text) {
+		for i, part := range strings.Split(line, "'") {
+			if i%2 == 0 && uses(part, name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // takesArguments tells a text that is a template from one whose $1 is in a shell example, or a price.

@@ -31,6 +31,7 @@ func TestFill(t *testing.T) {
 		{Command, "List `ps | awk '{print $1}'`.", "all", "List `ps | awk '{print $1}'`.\n\nARGUMENTS: all"},
 		{Command, "Keep it under $2.", "a b", "Keep it under $2.\n\nARGUMENTS: a b"},
 		{Command, "---\nargument-hint: PR\n---\n`gh pr view $1`", "12", "`gh pr view 12`"},
+		{Command, "Run `gh issue view $1`.", "12", "Run `gh issue view 12`."},
 		{Command, "`gh pr view $0`", "12", "`gh pr view 12`"},
 		{Skill, example, "sum the first column", example},
 		{Skill, "Move $0 from $1.", "x y", "Move x from y."},

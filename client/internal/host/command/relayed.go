@@ -180,7 +180,7 @@ func (from sender) checkShell(ctx context.Context, c *running.Chat, script strin
 	}
 	needs := []tool.Need{{Access: tool.Shell, Target: line}}
 	arguments, _ := json.Marshal(map[string]string{"command": line}) // It holds only text.
-	verdict, veto := c.Tools.ReadHooks().Check(ctx, "shell", arguments, needs)
+	verdict, veto := c.Tools.ReadHooks(ctx).Check(ctx, "shell", arguments, needs)
 	if veto != nil {
 		return veto
 	}

@@ -17,6 +17,8 @@ type Project struct {
 	AlsoTrusted []string `json:"also_trusted,omitempty"`
 	// Allow holds the rules that they answered "always" to.
 	Allow []string `json:"allow,omitempty"`
+	// HookFiles are those whose hooks have run, so that their loss can be told.
+	HookFiles []string `json:"hook_files,omitempty"`
 	// Adopted names what was taken over from the older Agent Code, or declined, so that it is not again.
 	Adopted []string `json:"adopted,omitempty"`
 }
@@ -40,6 +42,7 @@ func (p *Project) SetFingerprints(all []string) {
 // combine applies a set operation to each of the lists of two projects.
 func combine(a, b Project, operation func(a, b []string) []string) Project {
 	result := Project{Allow: operation(a.Allow, b.Allow), Adopted: operation(a.Adopted, b.Adopted)}
+	result.HookFiles = operation(a.HookFiles, b.HookFiles)
 	result.SetFingerprints(operation(a.Fingerprints(), b.Fingerprints()))
 	return result
 }

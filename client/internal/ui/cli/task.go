@@ -50,6 +50,10 @@ func (c *cli) withTask(use, short string, args cobra.PositionalArgs, do func(con
 				return usagef("name the chat; `agent-code task list` shows them")
 			}
 			found, err := client.List(ctx, args[0])
+			if protocol.CodeOf(err) == protocol.CodeDisconnected {
+				// Nothing has been done yet, so the next daemon can be asked.
+				return protocol.Errorf(protocol.CodeClosed, "%s", err.Error())
+			}
 			if err != nil {
 				return err
 			}

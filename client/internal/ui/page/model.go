@@ -30,13 +30,15 @@ func Welcome() *Action {
 			}
 			return err
 		})
-		if err == nil || Cancelled(err) {
-			err = offerAdoption(ctx, env)
-		}
-		if err != nil && !Cancelled(err) || !env.Settings.NeedsModel() {
+		if err != nil && !Cancelled(err) {
 			return done, err
 		}
-		return chooseProvider(ctx, env, "Welcome to Agent Code. Which provider has your model?")
+		if env.Settings.NeedsModel() {
+			if done, err = chooseProvider(ctx, env, "Welcome to Agent Code. Which provider has your model?"); err != nil {
+				return done, err
+			}
+		}
+		return done, offerAdoption(ctx, env)
 	})
 }
 

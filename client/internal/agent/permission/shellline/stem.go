@@ -22,17 +22,18 @@ const (
 	interpreters = "python py node tsx ts-node ruby perl php"
 	// each use of these is a decision of its own: their first word is a target, and no verb.
 	targeted = "curl wget ssh scp sftp rsync nc ncat socat telnet ftp dd mkfs mount umount kill pkill killall su " +
+		"rimraf trash trash-put del-cli shx " +
 		"tar zip unzip gzip gunzip psql mysql sqlite3 mongosh redis-cli dropdb crontab export alias open xdg-open"
 	// finalVerbs remove something, reach other people, or run whatever follows.
 	finalVerbs = "rm rmi remove delete del destroy drop purge prune reset clean wipe kill down push publish unpublish " +
 		"deploy apply release upload send login exec x dlx eval run config api secret auth node python sh bash shell"
 	// mildVerbs are those that any program may be taken at its word for.
-	mildVerbs = "build compile test check lint fmt format vet typecheck bench generate validate plan install up " +
+	mildVerbs = "build compile test check lint fmt format vet typecheck bench generate validate plan install " +
 		"list ls get view show status logs describe diff ps checks search info"
 	// scriptRunners have a command of their own after the script's name.
 	scriptRunners = "manage.py setup.py artisan"
 	// folderFlags come before a verb, and only say where it acts.
-	folderFlags = "-C --prefix --filter -F --workspace -w --dir --cwd --directory"
+	folderFlags = "-C --prefix --filter -F --workspace --dir --cwd --directory"
 )
 
 // stemOf returns the first words of a command, if they say what kind of action it is, so that
@@ -133,7 +134,7 @@ func scriptLength(words []word) int {
 		return 0
 	case !oneOf(path.Base(script), scriptRunners):
 		return 2
-	case isVerb(verb):
+	case oneOf(verb, mildVerbs+" runserver makemigrations migrate"):
 		return 3
 	}
 	return 0

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 // Hooked runs the hooks around t. A refusal comes before the person is asked.
@@ -32,7 +33,7 @@ func (s *Set) Hooked(t tool.Tool) tool.Tool {
 		if err != nil {
 			return action, err
 		}
-		action = s.following(call{t.Name, arguments, action.Needs}, action, verdict.remarks)
+		action = s.following(call{t.Name, arguments, action.Needs}, action, verdict)
 		action.Needs = slices.Concat(action.Needs, verdict.Needs)
 		return action, nil
 	}
@@ -47,6 +48,8 @@ type Verdict struct {
 	Arguments json.RawMessage
 
 	remarks []string
+	// faulty has the hooks that gave no verdict.
+	faulty []Hook
 }
 
 // Check puts a call before the PreToolUse hooks. Its error is the first refusal.
@@ -58,8 +61,9 @@ func (s *Set) Check(ctx context.Context, name string, arguments json.RawMessage,
 			switch {
 			case o.refusal != "":
 				return v, fmt.Errorf("a hook refused this call: %s", o.refusal)
-			case o.fault != nil:
-				fault := fmt.Sprintf("was not checked by a hook in %s (%v)", h.File, o.fault)
+			case o.fault != nil && !s.isWaived(h):
+				fault := fmt.Sprintf("was not checked by a hook in %s (%v); a yes goes on without that hook for this task", h.File, o.fault)
+				v.faulty = append(v.faulty, h)
 				v.Needs = append(v.Needs, tool.Need{Access: tool.Unchecked, Target: fault})
 			case o.doubt != "":
 				v.Needs = append(v.Needs, tool.Need{Access: tool.Unchecked, Target: "is one that a hook has you confirm (" + o.doubt + ")"})
@@ -76,12 +80,16 @@ func (s *Set) Check(ctx context.Context, name string, arguments json.RawMessage,
 }
 
 // following has the later hooks run after an action, and adds all that hooks have said to its result.
-func (s *Set) following(c call, action tool.Action, remarks []string) tool.Action {
+func (s *Set) following(c call, action tool.Action, verdict Verdict) tool.Action {
 	after, afterFailure := s.matching(c, AfterCall), s.matching(c, AfterFailure)
 	// A hook may change any file, as a formatter does after an edit.
 	action.Recorded = action.Recorded && len(after)+len(afterFailure) == 0
 	run := action.Run
 	action.Run = func(ctx context.Context) (tool.Result, error) {
+		for _, h := range verdict.faulty {
+			// The call runs only after the person's yes.
+			s.waived.Store(h.String(), true)
+		}
 		result, err := run(ctx)
 		if ctx.Err() != nil {
 			return result, err
@@ -93,7 +101,7 @@ func (s *Set) following(c call, action tool.Action, remarks []string) tool.Actio
 		if err != nil || result.IsError {
 			hooks = afterFailure
 		}
-		said := slices.Concat(remarks, s.report(ctx, hooks, c, text))
+		said := slices.Concat(verdict.remarks, s.report(ctx, hooks, c, text))
 		if len(said) == 0 {
 			return result, err
 		}
@@ -109,6 +117,10 @@ func (s *Set) following(c call, action tool.Action, remarks []string) tool.Actio
 
 // report tells hooks of a call's result, and returns what they say.
 func (s *Set) report(ctx context.Context, hooks []Hook, c call, result string) (said []string) {
+	if len(hooks) == 0 {
+		return nil
+	}
+	before := c.editedFiles()
 	for _, h := range hooks {
 		for _, input := range s.inputs(ctx, h, c) {
 			if h.Event == AfterFailure {
@@ -125,7 +137,26 @@ func (s *Set) report(ctx context.Context, hooks []Hook, c call, result string) (
 			}
 		}
 	}
+	if c.editedFiles() != before {
+		said = append(said, "A hook has changed what you wrote, as a formatter does. Read it again before you edit it.")
+	}
 	return said
+}
+
+// editedFiles returns a fingerprint of those that the call has edited.
+func (c call) editedFiles() string {
+	var paths []string
+	for _, need := range c.needs {
+		if need.Access == tool.Edit {
+			paths = append(paths, need.Target)
+		}
+	}
+	return workspace.Fingerprint(paths, workspace.Worktree{}, nil)
+}
+
+func (s *Set) isWaived(h Hook) bool {
+	_, waived := s.waived.Load(h.String())
+	return waived
 }
 
 func (s *Set) matching(c call, event Event) []Hook {

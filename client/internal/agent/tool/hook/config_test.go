@@ -63,12 +63,15 @@ func TestScripts(t *testing.T) {
 		}
 	}
 	for command, want := range map[string]string{
-		`python3 "$CLAUDE_PROJECT_DIR"/.claude/hooks/a.py`: "[p/.claude/hooks/a.py p/.claude/hooks/lib/b.py]",
-		`sh "${CLAUDE_PROJECT_DIR}/my tools/c.sh"`:         "[p/my tools/c.sh]",
-		`(node d.js;node_modules/.bin/e.js)|tee log.txt`:   "[p/d.js]",
-		`cd "my tools" && sh c.sh`:                         "[p/my tools/c.sh]",
-		`sh $HOME/bin/f.sh && sh ~/bin/f.sh`:               "[bin/f.sh]",
-		`sh "$(git rev-parse --show-toplevel)/d.js"`:       "[p/d.js]",
+		`python3 "$CLAUDE_PROJECT_DIR"/.claude/hooks/a.py`:     "[p/.claude/hooks/a.py p/.claude/hooks/lib/b.py]",
+		`sh "${CLAUDE_PROJECT_DIR}/my tools/c.sh"`:             "[p/my tools/c.sh]",
+		`(node d.js;node_modules/.bin/e.js)|tee log.txt`:       "[p/d.js]",
+		`cd "my tools" && sh c.sh`:                             "[p/my tools/c.sh]",
+		`python3 -m py_compile d.js; go vet d.js; eslint d.js`: "[]",
+		`A=1 timeout 5 uv run --quiet d.js`:                    "[p/d.js]",
+		`bash -c 'node d.js'`:                                  "[p/d.js]",
+		`sh $HOME/bin/f.sh && sh ~/bin/f.sh`:                   "[bin/f.sh]",
+		`sh "$(git rev-parse --show-toplevel)/d.js"`:           "[p/d.js]",
 	} {
 		h := hook.Hook{Handler: hook.Handler{Command: command}, Source: hook.Source{Dir: filepath.Join(home, "p")}}
 		if got := filepath.ToSlash(strings.ReplaceAll(fmt.Sprint(h.Scripts(home)), home+string(filepath.Separator), "")); got != want {

@@ -31,8 +31,8 @@ type Set struct {
 	// scripts are those of the project's hooks, and trusted is their fingerprint when the set was made.
 	scripts []string
 	trusted string
-	// failed has the hooks whose failure has been reported.
-	failed sync.Map
+	// failed has the hooks whose failure has been reported, and waived those that the person has agreed to go without.
+	failed, waived sync.Map
 }
 
 // New takes the project's hooks to be trusted as their files are now.

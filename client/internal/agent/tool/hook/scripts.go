@@ -18,28 +18,50 @@ func withProject(text, dir string) string {
 	return strings.NewReplacer("${"+projectVariable+"}", dir, "$"+projectVariable, dir).Replace(text)
 }
 
-// Scripts lists the files of code that the command names, and those in a folder called hooks that
-// holds one of them, which it may import. Their links are resolved. What it only reads or writes,
-// such as a log, is not among them, nor are installed packages.
+// Scripts lists the files that the command runs, and the code in a folder called hooks that holds one
+// of them, which it may import. Their links are resolved. What it only reads, checks or writes is not
+// among them, nor are installed packages.
 func (h Hook) Scripts(home string) (paths []string) {
 	line := strings.NewReplacer("${"+projectVariable+":-.}", ".", "${HOME}", "~", "$HOME", "~", "$(git rev-parse --show-toplevel)", ".").
 		Replace(withProject(h.Line(), "."))
-	named := slices.Concat(words.Split(line), strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"`", r) }))
-	dirs := []string{h.Dir}
-	for i, word := range named {
+	resolve := func(dir, word string) string {
 		if rest, inHome := strings.CutPrefix(word, "~/"); inHome {
 			word = filepath.Join(home, rest)
 		}
-		if i > 0 && named[i-1] == "cd" {
-			dirs = append(dirs, workspace.Resolve(h.Dir, word), workspace.Resolve(dirs[len(dirs)-1], word))
-			dirs = slices.Compact(dirs)
-		}
-		for _, dir := range dirs {
-			paths = append(paths, scriptsAt(workspace.Resolve(dir, word))...)
+		return workspace.Resolve(dir, word)
+	}
+	dirs := []string{h.Dir}
+	for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\n;|&()`", r) }) {
+		// Quotes may hold a name with spaces, or a further command.
+		unquoted := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+		for _, named := range [][]string{words.Split(command), unquoted} {
+			if len(named) == 2 && named[0] == "cd" {
+				dirs = append(dirs, resolve(dirs[len(dirs)-1], named[1]))
+			}
+			for _, dir := range dirs {
+				paths = append(paths, scriptsAt(resolve(dir, programOf(named)))...)
+			}
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// programOf returns the first word of a command that is more than a way to start the next.
+func programOf(command []string) string {
+	const starters = "if then else do ! { env exec timeout nice xargs source . sh bash zsh pwsh python node ruby perl php " +
+		"uv uvx npx bunx tsx ts-node bun deno go poetry pnpm run"
+	for _, word := range command {
+		name := strings.TrimRight(filepath.Base(word), "0123456789.")
+		switch {
+		case word == "-m":
+			return ""
+		case name == "", strings.HasPrefix(word, "-"), strings.Contains(word, "="), slices.Contains(strings.Fields(starters), name):
+		default:
+			return word
+		}
+	}
+	return ""
 }
 
 func scriptsAt(path string) []string {

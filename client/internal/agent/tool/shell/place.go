@@ -83,8 +83,8 @@ func (c Confinement) blame(output, root string) string {
 	}
 	var cause string
 	switch {
-	case has(output, "read-only file system", "erofs", "resource busy", "cross-device link", "could not write config file"):
-		cause = "only the workspace and /tmp can be written, and git's hooks and config cannot, nor the files of the person's hooks"
+	case has(output, "read-only file system", "erofs", "resource busy", "could not write config file"):
+		cause = "only the workspace and /tmp can be written, and git's hooks and config cannot"
 	case c.Offline && has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve", "name resolution",
 		"bad address", "eai_again", "enotfound", "enetunreach", "econnrefused", "connection refused", "couldn't connect", "failed to connect"):
 		cause = "it has no network"

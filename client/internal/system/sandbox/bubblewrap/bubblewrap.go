@@ -35,8 +35,6 @@ type Options struct {
 	Readable []string
 	// Added lists, for each command, further folders that it may write. Their paths have no links. It may be nil.
 	Added func() []string
-	// Fixed lists, for each command, files that it can neither change nor remove. It may be nil.
-	Fixed func() []string
 	// Hidden folders look empty, even inside the workspace.
 	Hidden  []string
 	Network bool

@@ -32,11 +32,6 @@ func (r *Runner) layOut(s *state, places []place, mounts []sandbox.Mount) *view 
 		v.add(writable, p.dir)
 		v.add(guarded, slices.DeleteFunc(slices.Clone(p.repository.Guarded), func(path string) bool { return !boundary.Within(path, p.dir) })...)
 	}
-	if r.options.Fixed != nil {
-		// Elsewhere they are read-only or hidden anyway, and must stay hidden.
-		writableDirs := v.untrusted
-		v.add(guarded, slices.DeleteFunc(slices.Clone(r.options.Fixed()), func(path string) bool { return !withinAny(path, writableDirs) })...)
-	}
 
 	v.add(hidden, r.options.Home, r.options.StateDir)
 	v.add(hidden, r.options.Hidden...)
