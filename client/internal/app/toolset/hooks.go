@@ -2,6 +2,7 @@ package toolset
 
 import (
 	"context"
+
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/app/setup"

@@ -105,7 +105,8 @@ func (r *reading) take(file File, path string, depth int) {
 		return
 	}
 	if !slices.ContainsFunc(r.files, isCopy) {
-		if r.size += len(file.Text); r.size > maxTotalSize {
+		r.size += len(file.Text)
+		if r.size > maxTotalSize {
 			r.warn("%s is left out: the instructions before it fill the limit of %d KiB.", path, maxTotalSize>>10)
 			return
 		}
