@@ -80,16 +80,16 @@ func CountedTokens(history []chat.Event) int {
 		case e.Kind == chat.Assistant && e.Usage.Input > 0:
 			return e.Usage.Total() + since
 		case e.Message != nil:
-			since += tokens(*e.Message) + textTokens(e.Context)
+			since += tokens(*e.Message) + TextTokens(e.Context)
 		}
 	}
 	return 0
 }
 
 func requestTokens(request model.Request) int {
-	total := textTokens(request.System)
+	total := TextTokens(request.System)
 	for _, spec := range request.Tools {
-		total += textTokens(spec.Description) + len(spec.Parameters)/8
+		total += TextTokens(spec.Description) + len(spec.Parameters)/8
 	}
 	for _, message := range request.Messages {
 		total += tokens(message)
@@ -99,15 +99,15 @@ func requestTokens(request model.Request) int {
 
 func tokens(message model.Message) int {
 	const perImage, perMessage = 1500, 4
-	total := perMessage + textTokens(message.Text) + perImage*len(message.Images)
+	total := perMessage + TextTokens(message.Text) + perImage*len(message.Images)
 	for _, call := range message.Calls {
-		total += textTokens(call.Name) + textTokens(call.Arguments)
+		total += TextTokens(call.Name) + TextTokens(call.Arguments)
 	}
 	return total
 }
 
-// textTokens counts four ASCII characters as a token, and a CJK character as about one.
-func textTokens(text string) int {
+// TextTokens counts four ASCII characters as a token, and a CJK character as about one.
+func TextTokens(text string) int {
 	extraBytes := len(text) - utf8.RuneCountInString(text)
 	return (len(text) + extraBytes/2 + 3) / 4
 }

@@ -39,11 +39,11 @@ func (a *Agent) carried(kept []model.Message, taskIsOpen bool) string {
 		seen = append(seen, name)
 		switch {
 		case slices.ContainsFunc(kept, func(m model.Message) bool { return strings.Contains(m.Text, text) }):
-		case room < min(minTokensOfOne, textTokens(text)):
+		case room < min(minTokensOfOne, TextTokens(text)):
 			leftOut = append(leftOut, name)
 		default:
 			text = startOf(text, min(room, maxTokensOfOne))
-			parts, room = append(parts, text), room-textTokens(text)
+			parts, room = append(parts, text), room-TextTokens(text)
 		}
 	}
 	if len(leftOut) > 0 {
@@ -58,7 +58,7 @@ func (a *Agent) carried(kept []model.Message, taskIsOpen bool) string {
 
 // startOf cuts text to about that many tokens.
 func startOf(text string, limit int) string {
-	size := textTokens(text)
+	size := TextTokens(text)
 	if size <= limit {
 		return text
 	}

@@ -25,6 +25,3 @@ func (a *Agent) Measure(ctx context.Context) Size {
 	}
 	return size
 }
-
-// TextTokens estimates those of a text.
-func TextTokens(text string) int { return textTokens(text) }

@@ -13,12 +13,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/system/config"
+	"github.com/agent-code/agent-code/client/internal/system/parallel"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/scan"
 	"github.com/agent-code/agent-code/shared/skill"
@@ -106,8 +105,7 @@ func (f Finder) ownPlace(agentDir, kind string, scope Scope) []place {
 	}
 	own := place{dir: filepath.Join(agentDir, kind), scope: scope, project: f.Root}
 	if f.Paths.InProject(agentDir, f.Root) {
-		dirs := workspace.AndAbove(f.Root, f.Paths.Home)
-		own.top = dirs[len(dirs)-1]
+		own.top = workspace.TopOf(f.Root, f.Paths.Home)
 	}
 	return []place{own}
 }
@@ -120,17 +118,10 @@ func (f Finder) find(places []place) (files []File, problems []Problem) {
 		w.enter(w.place.dir, "")
 	}
 	listable := f.inEitherCheckout(f.Listable)
-	// A start waits for this, so every core reads.
-	failures, workers := make([]error, len(w.files)), min(runtime.GOMAXPROCS(0), len(w.files))
-	var reading sync.WaitGroup
-	for first := range workers {
-		reading.Go(func() {
-			for i := first; i < len(w.files); i += workers {
-				w.files[i].Document, failures[i] = w.files[i].read(w.real[i], listable)
-			}
-		})
-	}
-	reading.Wait()
+	failures := make([]error, len(w.files))
+	parallel.Each(len(w.files), func(i int) {
+		w.files[i].Document, failures[i] = w.files[i].read(w.real[i], listable)
+	})
 	problems = w.problems
 	for i, file := range w.files {
 		if failures[i] != nil {

@@ -78,8 +78,11 @@ func (c *Chat) excerptOf(mention string) (wanted excerpt, isFile bool) {
 	if strings.Trim(mention, "./~") == "" {
 		return wanted, false
 	}
-	if exists(mention) || !strings.ContainsAny(mention, ":#") {
-		return excerpt{Path: mention}, exists(mention)
+	if exists(mention) {
+		return excerpt{Path: mention}, true
+	}
+	if !strings.ContainsAny(mention, ":#") {
+		return wanted, false
 	}
 	parts := regexp.MustCompile(`^(.+?)(?::|#L?)(\d{1,9})(?:-L?(\d{1,9}))?$`).FindStringSubmatch(mention)
 	if parts == nil {

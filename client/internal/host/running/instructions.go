@@ -77,9 +77,10 @@ func (c *Chat) touched(needs []tool.Need) (paths []string) {
 func (c *Chat) namedBy(line string) (paths []string) {
 	const maxPaths = 50
 	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
+	mount := c.Gate.Policy().RootInside + "/"
 	for _, command := range commands {
 		for _, written := range slices.Concat(command.Reads, command.Writes) {
-			if rest, mounted := strings.CutPrefix(written, c.Gate.Policy().RootInside+"/"); mounted {
+			if rest, mounted := strings.CutPrefix(written, mount); mounted {
 				written = filepath.Join(c.Root, rest)
 			}
 			if len(paths) < maxPaths {

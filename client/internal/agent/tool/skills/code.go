@@ -13,6 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/extension/python"
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/client/internal/system/parallel"
 )
 
 const noParameters = `{"type":"object","properties":{}}`
@@ -29,7 +30,7 @@ func (s *Set) codeSkills() []*codeSkill {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.code == nil {
-		s.code = slices.DeleteFunc(sideBySide(s.Found, func(found library.Found) *codeSkill {
+		s.code = slices.DeleteFunc(parallel.Map(s.Found, func(found library.Found) *codeSkill {
 			if (s.ProjectTrusted || found.Scope != library.Project) && found.HasCode() {
 				return s.inspect(found)
 			}

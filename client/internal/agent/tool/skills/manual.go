@@ -7,6 +7,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/system/parallel"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -58,7 +59,7 @@ func (s *Set) standingOf(found library.Found) standing {
 
 // Startable lists the skills that are slash commands.
 func (s *Set) Startable() (all []library.Found) {
-	for i, standing := range sideBySide(s.Found, s.standingOf) {
+	for i, standing := range parallel.Map(s.Found, s.standingOf) {
 		if standing.person {
 			all = append(all, s.Found[i])
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/system/parallel"
 	"github.com/agent-code/agent-code/shared/skill"
 )
 
@@ -25,7 +26,7 @@ func (s *Set) Prompt() string {
 	}
 	var list strings.Builder
 	left := promptBudget
-	lines := sideBySide(s.Found[:described], func(found library.Found) string {
+	lines := parallel.Map(s.Found[:described], func(found library.Found) string {
 		if info, err := found.Read(); err == nil && s.isOffered(info.Conditions()) {
 			return s.line(found, info)
 		}
@@ -48,7 +49,7 @@ func (s *Set) Prompt() string {
 	}
 	named := fitting(rest, left)
 	isOffered := func(found library.Found) bool { return s.isOffered(found.Conditions()) }
-	for i, offered := range sideBySide(rest[:named], isOffered) {
+	for i, offered := range parallel.Map(rest[:named], isOffered) {
 		if offered {
 			list.WriteString(" " + rest[i].Name)
 		}

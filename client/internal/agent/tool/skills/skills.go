@@ -11,7 +11,6 @@ package skills
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -83,21 +82,6 @@ func New(options Options) *Set {
 	s := &Set{shared: &shared{Options: options}}
 	s.folders = sync.OnceValue(s.resolveFolders)
 	return s
-}
-
-// sideBySide reads skills on every core, because a start waits for it.
-func sideBySide[T any](all []library.Found, read func(library.Found) T) []T {
-	results, workers := make([]T, len(all)), min(runtime.GOMAXPROCS(0), len(all))
-	var reading sync.WaitGroup
-	for first := range workers {
-		reading.Go(func() {
-			for i := first; i < len(all); i += workers {
-				results[i] = read(all[i])
-			}
-		})
-	}
-	reading.Wait()
-	return results
 }
 
 // Lookup finds a skill by its folder's name, or else by the name that it gives itself.

@@ -43,7 +43,11 @@ func (d document) block(node ast.Node, width int) []Line {
 	}
 	switch node := node.(type) {
 	case *ast.Heading:
-		return Wrap(width, d.text(node, map[bool]Style{true: Bold | Accent, false: Bold}[node.Level <= 2])...)
+		style := Bold
+		if node.Level <= 2 {
+			style |= Accent
+		}
+		return Wrap(width, d.text(node, style)...)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
 		code := markup.Highlight(markup.Verbatim(node, d.source))
 		return Indent(markedCode(code, width-2, d.marker), Plain.Of("  "), Plain.Of("  "))
