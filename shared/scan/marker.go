@@ -21,12 +21,15 @@ func marker(what string, sum []byte) string {
 	return sealMarker(fmt.Sprintf("%s%s %x", markerOpening, kind, sum[:3]))
 }
 
+// PasswordMarker stands for any password. It has no fingerprint, against which guesses could be tested.
+func PasswordMarker() string { return marker("a password", make([]byte, 3)) }
+
 func sealMarker(start string) string {
 	sum := sha256.Sum256([]byte(start))
 	return fmt.Sprintf("%s%x]", start, sum[:checksumSize/2])
 }
 
-// Markers returns the markers in text that Mask or a Masker made, in order and with repeats.
+// Markers returns the markers in text that this package made, in order and with repeats.
 func Markers(text string) []string {
 	var found []string
 	for {

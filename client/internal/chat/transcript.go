@@ -11,6 +11,8 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/system/database"
 	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/secret"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // Transcript is a chat as another agent has kept it.
@@ -182,7 +184,8 @@ func (im *importer) add(e Event, nonce string) error {
 	if im.known[nonce] != "" {
 		return nil
 	}
-	e = e.Masked()
+	// The other agent may have read a .env file unasked.
+	e = e.MaskedBy(func(text string) string { return secret.MaskPasswords(text, scan.PasswordMarker()) })
 	e.Version, e.Chat, e.Nonce = formatVersion, im.chat, nonce
 	e.Time = e.Time.UTC().Truncate(time.Millisecond)
 	if err := e.encode(); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/chat"
 	"github.com/agent-code/agent-code/client/internal/model"
+	"github.com/agent-code/agent-code/shared/scan"
 )
 
 // leaked is put together here so that no scanner takes this file for one with a secret.
@@ -127,4 +128,14 @@ func FuzzMaskedArguments(f *testing.F) {
 			t.Errorf("%s became %s", arguments, got)
 		}
 	})
+}
+
+func TestPasswordsThatTheOtherAgentReadAreNotStored(t *testing.T) {
+	store := open(t, t.TempDir())
+	from := transcript("see .env", "DB_PASSWORD=hunter2\r\nPORT=80\nURL=redis://u:hunter3@h\nGH_TOKEN="+leaked)
+	stored := string(export(t, store, importAs(t, store, from, false, chat.Added)))
+	if strings.Contains(stored, "hunter") || !strings.Contains(stored, "PORT=80") || len(scan.Markers(stored)) != 3 ||
+		!strings.Contains(stored, "GH_TOKEN="+scan.Mask(leaked)) {
+		t.Errorf("the chat is %s", stored)
+	}
 }

@@ -20,13 +20,13 @@ func builtinNames() []string { return tool.BuiltinNames() }
 
 // Toolbox is the tools of one task. It implements agent.Toolbox.
 type Toolbox struct {
-	builtin      []tool.Tool
-	skills       *skills.Set
-	addons       *addon.Set
-	hooks        *hook.Set
-	servers      *mcp.Set
-	host         *sandbox.Host
-	maskKeyLines func(context.Context, string) string
+	builtin     []tool.Tool
+	skills      *skills.Set
+	addons      *addon.Set
+	hooks       *hook.Set
+	servers     *mcp.Set
+	host        *sandbox.Host
+	maskByFiles func(context.Context, string) string
 	// agents are those that the box can start, and limits those of the agent that it is for.
 	agents subagent.Agents
 	limits subagent.Limits
@@ -64,7 +64,7 @@ func (ts *Set) Toolbox(ctx context.Context) (*Toolbox, error) {
 }
 
 func (ts *Set) toolbox(offered *skills.Set, own []tool.Tool) *Toolbox {
-	box := &Toolbox{skills: offered, addons: ts.Addons(), hooks: ts.hooks, servers: ts.Servers(), host: ts.runner.Host, maskKeyLines: ts.MaskKeyLines}
+	box := &Toolbox{skills: offered, addons: ts.Addons(), hooks: ts.hooks, servers: ts.Servers(), host: ts.runner.Host, maskByFiles: ts.MaskByFiles}
 	box.builtin = box.addons.Replace(slices.Concat(own, ts.More, ts.shell.Tools(), []tool.Tool{box.skills.Tool(), loader.Tool(box.onDemand), plan.Tool()}))
 	for i, t := range box.builtin {
 		box.builtin[i] = ts.clearingBytecode(t)
@@ -96,7 +96,7 @@ func (b *Toolbox) Find(_ context.Context, name string) (tool.Tool, bool) {
 	if !found || !b.limits.Allows(name) {
 		return tool.Tool{}, false
 	}
-	t = withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskKeyLines)
+	t = withMask(namingWithheld(t, b.host.ExplainWithheld), b.maskByFiles)
 	return b.hooks.Hooked(b.addons.Hooked(t)), true
 }
 

@@ -102,7 +102,7 @@ func New(options Options) *Set {
 
 	shellOptions := shell.Options{Runner: ts.runner, Root: ts.Root, SpillDir: ts.runner.spillDir()}
 	shellOptions.ExplainWithheld = ts.runner.Host.ExplainWithheld
-	shellOptions.MaskKeyLines, shellOptions.JobsChanged = ts.MaskKeyLines, ts.JobsChanged
+	shellOptions.MaskByFiles, shellOptions.JobsChanged = ts.MaskByFiles, ts.JobsChanged
 	if ts.runner.MayConfine() {
 		shellOptions.Outside, shellOptions.Confinement = ts.runner.Host, func() shell.Confinement {
 			return shell.Confinement{Active: ts.runner.confines(), Offline: !ts.runner.network, Home: ts.Settings.Paths.Home}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
 	"github.com/agent-code/agent-code/client/internal/chat"
+	"github.com/agent-code/agent-code/client/internal/system/secret"
 )
 
 // task is a message of the person's, and all that came of it on one branch.
@@ -127,3 +128,6 @@ func fingerprintOf(events ...chat.Event) fingerprint {
 func (t task) fingerprint() fingerprint {
 	return fingerprintOf(slices.Concat([]chat.Event{t.request}, t.work)...)
 }
+
+// mask hides more than a model is kept from seeing, because training data is made to be passed on.
+func mask(text string) string { return secret.MaskPasswords(text, "[masked password]") }

@@ -56,7 +56,7 @@ func runShell(ctx context.Context, c *running.Chat, script string) running.Resul
 	if c.Dir != c.Root {
 		where = " in " + relativeDir(c)
 	}
-	told := c.Tools.MaskKeyLines(ctx, result.Text)
+	told := c.Tools.MaskByFiles(ctx, result.Text)
 	if c.Gate.Policy().Reveals(fromRoot(c, script)) {
 		told = "[The output is withheld: the command reads a file that you may not.]"
 		c.Notify("The model is not shown this output, because the command reads a denied or guarded file.")

@@ -36,13 +36,17 @@ func FileHolds(path string) bool {
 		// A key may be about to be written there.
 		return hasKeyName(path) && (err != nil || !info.IsDir())
 	}
-	// The flag is for a pipe that has taken the file's place since.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openWithoutWaiting(path)
 	if err != nil {
 		return hasKeyName(path)
 	}
 	defer file.Close()
 	return Holds(path, io.LimitReader(file, MaxJudged))
+}
+
+// openWithoutWaiting opens a regular file, even if a pipe has taken its place since it was looked at.
+func openWithoutWaiting(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // Holds is FileHolds for a file whose content the caller has.
@@ -52,6 +56,13 @@ func Holds(path string, content io.Reader) bool {
 	}
 	if hasKeyName(path) {
 		return !isPublic(content)
+	}
+	if isGitConfig(path) {
+		var start bytes.Buffer
+		if gitLogins(io.TeeReader(content, &start)) != nil {
+			return true
+		}
+		content = io.MultiReader(&start, content)
 	}
 	in := bufio.NewReaderSize(content, headSize)
 	head, _ := in.Peek(headSize) // The scanner judges what could be read.

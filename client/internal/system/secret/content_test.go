@@ -42,8 +42,14 @@ func TestFilesAreJudgedByTheirContent(t *testing.T) {
 		{"README.md", "Paste it after -----BEGIN PRIVATE" + " KEY-----.", false},
 		{"program", "\x7fELF" + strings.Repeat("\x00", 500) + key, false},
 		{"empty", "", false},
+		{".git/config", "[remote \"a\"]\r\n\turl = https://alice:hunter2@example.com/a\r\n", true},
+		{".git/modules/a/config", "[http]\n\textraheader = AUTHORIZATION: basic aHVudGVy\n", true},
+		{".gitconfig", "[url \"https://alice:hunter2@example.com/\"]\n", true},
+		{".config/git/config", key, true},
+		{"plain/.git/config", "url = ssh://git@example.com:22/a\nurl = https://alice@example.com/a\nemail = a@example.com\n", false},
 	} {
 		path := filepath.Join(dir, file.name)
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		check(t, os.WriteFile(path, []byte(file.content), 0o600))
 		if secret.FileHolds(path) != file.want {
 			t.Errorf("%s: want %t", file.name, file.want)

@@ -37,8 +37,8 @@ type Options struct {
 	Confinement func() Confinement
 	// ExplainWithheld returns a note on the withheld variables that a failed command may have lacked. It may be nil.
 	ExplainWithheld func(command, output string) string
-	// MaskKeyLines masks what only the workspace's files reveal as secret, in the output that people watch. It may be nil.
-	MaskKeyLines func(ctx context.Context, text string) string
+	// MaskByFiles masks what only the workspace's files reveal as secret, in the output that people watch. It may be nil.
+	MaskByFiles func(ctx context.Context, text string) string
 	// JobsChanged is told how many jobs run, whenever that changes before Close. It may be nil.
 	JobsChanged func(running int)
 }

@@ -84,8 +84,8 @@ func (s *Shell) tail(ctx context.Context, o *output, mostLines, mostBytes int) s
 	}
 	// Colours within a token have hidden it from the stream's masker.
 	text = scan.Mask(strings.Join(lines, "\n"))
-	if s.options.MaskKeyLines != nil {
-		text = s.options.MaskKeyLines(ctx, text)
+	if s.options.MaskByFiles != nil {
+		text = s.options.MaskByFiles(ctx, text)
 	}
 	lines = strings.Split(strings.TrimRight(text, "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")

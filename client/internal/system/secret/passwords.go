@@ -1,4 +1,4 @@
-package training
+package secret
 
 import (
 	"regexp"
@@ -8,8 +8,6 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 	"github.com/agent-code/agent-code/shared/scan"
 )
-
-const maskedPassword = "[masked password]"
 
 // urlLogin finds a user and a password in a URL, unless a variable stands for the password.
 var urlLogin = sync.OnceValue(func() *regexp.Regexp {
@@ -21,27 +19,31 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)(^[a-z][a-z0-9_]*|[A-Z][A-Z0-9_]*)=("[^"\n]+"|'[^'\n]+'|[^\s"'\\=][^\s"'\\]*)`)
 })
 
-// mask hides more than a model is kept from seeing, because training data is made to be passed on,
-// and another agent may have read a .env file unasked.
-func mask(text string) string {
-	text = scan.Mask(text)
-	if strings.Contains(text, "://") {
-		text = urlLogin().ReplaceAllString(text, "${1}"+maskedPassword+"@")
+// MaskPasswords is scan.Mask, and also puts marker in place of a URL's password and of a secret
+// variable's value. It is for text that no guard has kept a .env file out of.
+func MaskPasswords(text, marker string) string {
+	var out strings.Builder
+	// The patterns are slow, and few lines can match them.
+	for line := range strings.Lines(scan.Mask(text)) {
+		if strings.Contains(line, "://") && strings.Contains(line, "@") {
+			line = urlLogin().ReplaceAllString(line, "${1}"+marker+"@")
+		}
+		if strings.Count(line, "=") > strings.Count(line, " =") {
+			line = assignment().ReplaceAllStringFunc(line, func(found string) string { return maskAssignment(found, marker) })
+		}
+		out.WriteString(line)
 	}
-	if !strings.Contains(text, "=") {
-		return text
-	}
-	return assignment().ReplaceAllStringFunc(text, maskAssignment)
+	return out.String()
 }
 
-func maskAssignment(text string) string {
+func maskAssignment(text, marker string) string {
 	name, value, _ := strings.Cut(text, "=")
 	bare := strings.Trim(value, `"'`)
 	// A call, an index or an argument that goes on is code.
 	isExpression := bare == value && (strings.ContainsAny(bare, "([") && strings.ContainsAny(bare[len(bare)-1:], "([)];") || strings.HasSuffix(bare, ","))
 	isCode := strings.IndexAny(bare, "$`{<") == 0 || isExpression
-	if isCode || strings.Contains(bare, "[masked ") || !proc.LooksSecret(name, bare) {
+	if isCode || strings.Contains(bare, "[masked") || !proc.LooksSecret(name, bare) {
 		return text
 	}
-	return name + "=" + strings.Replace(value, bare, maskedPassword, 1)
+	return name + "=" + strings.Replace(value, bare, marker, 1)
 }

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
+	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/secret"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/scan"
 )
@@ -15,8 +18,15 @@ import (
 // largestKeyFile is the size up to which a file is searched for the key that a line belongs to.
 const largestKeyFile = 1 << 20
 
-// MaskKeyLines masks the lines of the workspace's private keys, which a search or a diff may print one by one.
-func (ts *Set) MaskKeyLines(ctx context.Context, text string) string {
+// MaskByFiles masks what only files reveal as secret: the logins in git's settings, and the lines
+// of the workspace's private keys, which a search or a diff may print one by one.
+func (ts *Set) MaskByFiles(ctx context.Context, text string) string {
+	home := ts.Settings.Paths.Home
+	configs := []string{filepath.Join(home, ".gitconfig"), filepath.Join(home, ".config", "git", "config")}
+	if top := git.Top(ts.Root); top != "" {
+		configs = append(configs, filepath.Join(workspace.CommonGitFolder(top), "config"))
+	}
+	text = secret.MaskGitLogins(text, configs...)
 	return scan.MaskKeyLines(text, func(yield func(string) bool) {
 		// What was printed before a task was stopped is kept too. A file that cannot be read was not printed.
 		_ = workspace.WalkAll(context.WithoutCancel(ctx), ts.Root, ".", func(entry workspace.Entry) error {
