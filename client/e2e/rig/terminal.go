@@ -217,9 +217,20 @@ func (t *Terminal) Say(text string) *Terminal { return t.Type(text, Enter) }
 // Choose moves down a page to the row whose title starts so.
 func (t *Terminal) Choose(title string) *Terminal {
 	t.t.Helper()
-	for t.See("▸ "); !strings.Contains(t.Screen(), "▸ "+title); {
-		before := t.Screen()
-		t.Type(Down).Await("the row "+title, func(screen string) bool { return screen != before })
+	var row string
+	// Only another marked row counts as a move, since the rest of the screen may change by itself.
+	hasMoved := func(screen string) bool {
+		_, after, isMarked := strings.Cut(screen, "▸ ")
+		now, _, _ := strings.Cut(after, "\n")
+		if !isMarked || now == row {
+			return false
+		}
+		row = now
+		return true
+	}
+	t.Await("a marked row", hasMoved)
+	for !strings.HasPrefix(row, title) {
+		t.Type(Down).Await("the row "+title, hasMoved)
 	}
 	return t
 }
