@@ -139,6 +139,16 @@ func (h *Host) openChats() []*openChat {
 
 var errClosing = protocol.Errorf(protocol.CodeClosed, "the daemon is ending")
 
+// explainIfClosing is for a call that may find the store closed. Its caller can then ask the next daemon.
+func (h *Host) explainIfClosing(err error) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err != nil && h.closing {
+		return errClosing
+	}
+	return err
+}
+
 // withChat runs do with an open chat, while the host cannot begin to close.
 func (h *Host) withChat(id string, do func(*openChat) error) error {
 	h.mu.Lock()

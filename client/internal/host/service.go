@@ -64,7 +64,7 @@ func (s service) Open(ctx context.Context, opening protocol.Opening) (_ protocol
 
 	c, err := s.host.open(ctx, opening)
 	if err != nil {
-		return protocol.Status{}, err
+		return protocol.Status{}, s.host.explainIfClosing(err)
 	}
 	isNew := opening.Chat == "" && !opening.Continue
 	if isNew && c.checkMode(s.caller) != nil {
@@ -75,11 +75,12 @@ func (s service) Open(ctx context.Context, opening protocol.Opening) (_ protocol
 
 func (s service) List(ctx context.Context, chat string) ([]protocol.Summary, error) {
 	if chat == "" {
-		return s.host.tasks(ctx)
+		all, err := s.host.tasks(ctx)
+		return all, s.host.explainIfClosing(err)
 	}
 	one, err := s.host.task(ctx, chat)
 	if err != nil {
-		return nil, err
+		return nil, s.host.explainIfClosing(err)
 	}
 	return []protocol.Summary{one}, nil
 }
