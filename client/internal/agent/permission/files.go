@@ -55,7 +55,7 @@ func (p Policy) edit(tool, abs string) Decision {
 	case folder == "":
 		return p.change(p.allows("edit", abs, false), "changes "+abs+", outside the workspace", rule)
 	}
-	allowed := p.Mode == AcceptEdits || p.Mode == Auto || p.allows("edit", abs, false) ||
+	allowed := p.Mode == AcceptEdits || p.Mode == Auto || p.Mode == Confined && folder == p.Root || p.allows("edit", abs, false) ||
 		slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.names(tool) })
 	return p.change(allowed, "changes "+name, p.AllEdits(folder))
 }

@@ -21,11 +21,12 @@ const (
 	Plan        Mode = "plan"
 	Ask         Mode = "ask"
 	AcceptEdits Mode = "accept-edits"
+	Confined    Mode = "confined"
 	Auto        Mode = "auto"
 	Bypass      Mode = "bypass"
 )
 
-func modes() []Mode { return []Mode{Plan, Ask, AcceptEdits, Auto, Bypass} }
+func modes() []Mode { return []Mode{Plan, Ask, AcceptEdits, Confined, Auto, Bypass} }
 
 // Exceeds reports whether m lets the agent do more unasked than other does.
 func (m Mode) Exceeds(other Mode) bool {
@@ -37,7 +38,7 @@ func ParseMode(s string) (Mode, error) {
 	if mode := Mode(strings.ToLower(s)); slices.Contains(modes(), mode) {
 		return mode, nil
 	}
-	return "", fmt.Errorf("%q is not a permission mode: use plan, ask, accept-edits, auto or bypass", s)
+	return "", fmt.Errorf("%q is not a permission mode: use plan, ask, accept-edits, confined, auto or bypass", s)
 }
 
 // Verdict is a decision's outcome. A stricter one is greater.
@@ -184,6 +185,9 @@ func (p Policy) refuseOwner(kind, owner string) Decision {
 // runsUnasked reports whether the mode lets commands and skill code run. Auto does so only because
 // a sandbox keeps them in, or the person has chosen to go without.
 func (p Policy) runsUnasked() bool {
+	if p.Mode == Confined {
+		return p.Confined != nil && p.Confined()
+	}
 	return p.Mode == Auto && (p.LacksSandbox == nil || !p.LacksSandbox())
 }
 

@@ -90,7 +90,7 @@ func (p Policy) paths(command shellline.Command) Decision {
 			switch redirected := slices.Contains(command.Redirects, written); {
 			case p.fenced(written, abs):
 				if redirected {
-					decision = decision.and(p.change(p.Mode == Auto || p.Mode == AcceptEdits, "writes "+abs+" in the sandbox", Rule{}))
+					decision = decision.and(p.change(p.Mode.Exceeds(Ask), "writes "+abs+" in the sandbox", Rule{}))
 				}
 			case redirected:
 				decision = decision.and(p.edit("", abs))
