@@ -25,9 +25,9 @@ const (
 
 // DialContext opens a TCP connection to a HOST:PORT, through the proxy for https if there is one.
 func (g *Guard) DialContext(ctx context.Context, _, hostport string) (net.Conn, error) {
+	way, err := g.route(ctx, &url.URL{Scheme: "https", Host: hostport})
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	way, err := g.route(ctx, &url.URL{Scheme: "https", Host: hostport})
 	switch {
 	case err != nil:
 		return nil, err

@@ -1,5 +1,5 @@
 // Package egress keeps the web tools away from this machine and its own network, except for
-// the hosts and ports that the person allowed.
+// the hosts and ports that the person allowed. It is also the one way out of a filtered sandbox.
 //
 // The check is made when dialling, and the address that passed it is the one dialled. Admit
 // is only the occasion to ask: a redirect or a second DNS answer can still lead elsewhere.
@@ -30,6 +30,14 @@ type Guard struct {
 	// Forbids returns the person's rule against a host, or "". It is asked from any goroutine:
 	// with an empty hostport before the look-up, and with one if the address is private.
 	Forbids func(host, hostport string) (rule string)
+	// Consent, if set, must agree to each connection, and may take its time to ask. It is called from
+	// any goroutine: before a name is looked up, and again if that leads to a private address.
+	Consent func(ctx context.Context, to Destination) error
+	// Served, if set, returns where this machine has the server that a sandbox has at a port of its
+	// loopback. That one is reached in its place, and needs no approval.
+	Served func(port uint16) (netip.AddrPort, bool)
+	// Failed, if set, hears of each connection of a command that was blocked or failed, from any goroutine.
+	Failed func(hostport string, err error)
 
 	// tls says which certificate authorities are trusted. Its result is shared, so it must be cloned.
 	tls     func() *tls.Config
@@ -74,16 +82,25 @@ func (g *Guard) Allow(hostport string) error {
 	return err
 }
 
-// Only returns a guard that allows one private HOST:PORT and shares no approvals with g.
+// Copy returns a guard with the same fields, which shares no approvals with g.
+func (g *Guard) Copy() *Guard {
+	return &Guard{
+		Lookup: g.Lookup, Upstream: g.Upstream, Forbids: g.Forbids, Consent: g.Consent, Served: g.Served,
+		Failed: g.Failed, tls: g.tls,
+	}
+}
+
+// Only returns a guard that allows one private HOST:PORT, and asks about nothing.
 func (g *Guard) Only(hostport string) (*Guard, error) {
-	only := &Guard{Lookup: g.Lookup, Upstream: g.Upstream, Forbids: g.Forbids, tls: g.tls}
+	only := g.Copy()
+	only.Consent, only.Served = nil, nil
 	return only, only.Allow(hostport)
 }
 
 // Admit calls approve if u leads to a private address that is not allowed yet, and allows it
 // on nil. A nil approve refuses. Other failures are left for the request to meet and report.
 func (g *Guard) Admit(ctx context.Context, u *url.URL, approve func(ctx context.Context, hostport string) error) error {
-	_, err := g.route(ctx, u)
+	_, err := g.find(ctx, u, false)
 	blocked, ok := errors.AsType[*BlockedError](err)
 	if !ok {
 		return nil
@@ -103,7 +120,7 @@ func (g *Guard) NeedsApproval(ctx context.Context, u *url.URL) string {
 	if _, err := netip.ParseAddr(u.Hostname()); err != nil && !isLocalhost(u.Hostname()) {
 		return ""
 	}
-	_, err := g.route(ctx, u)
+	_, err := g.find(ctx, u, false)
 	if blocked, ok := errors.AsType[*BlockedError](err); ok {
 		return blocked.HostPort
 	}
@@ -120,7 +137,8 @@ type way struct {
 	addresses []netip.AddrPort
 }
 
-func (g *Guard) route(ctx context.Context, u *url.URL) (way, error) {
+// find asks nobody. With approved, u may lead to a private address.
+func (g *Guard) find(ctx context.Context, u *url.URL, approved bool) (way, error) {
 	to, err := parseEndpoint(HostPort(u))
 	if err != nil {
 		return way{}, err
@@ -133,8 +151,12 @@ func (g *Guard) route(ctx context.Context, u *url.URL) (way, error) {
 	if blocked.Rule != "" {
 		return way{}, blocked
 	}
-	permitted, refused, err := g.judge(ctx, to)
-	if refused || g.allows(to) || slices.ContainsFunc(permitted, func(a netip.AddrPort) bool { return Private(a.Addr()) }) {
+	approved = approved || g.allows(to)
+	permitted, refused, err := g.judge(ctx, to, approved)
+	if served, found := g.served(to); found {
+		permitted, refused, upstream = []netip.AddrPort{served}, false, nil
+	}
+	if refused || approved || slices.ContainsFunc(permitted, func(a netip.AddrPort) bool { return Private(a.Addr()) }) {
 		blocked.Rule = g.Forbids(to.host, to.String())
 	}
 	switch {
@@ -147,7 +169,7 @@ func (g *Guard) route(ctx context.Context, u *url.URL) (way, error) {
 		return way{}, blocked
 	case upstream == nil:
 		return way{}, err
-	case err != nil && looksLocal(to.host) && !g.allows(to):
+	case err != nil && looksLocal(to.host) && !approved:
 		return way{}, blocked
 	}
 	// Behind many proxies no outside name resolves, so a failed look-up is no refusal.
@@ -155,13 +177,15 @@ func (g *Guard) route(ctx context.Context, u *url.URL) (way, error) {
 }
 
 // judge returns the addresses of to that may be dialled, and whether any may not.
-func (g *Guard) judge(ctx context.Context, to endpoint) (permitted []netip.AddrPort, refused bool, err error) {
+func (g *Guard) judge(
+	ctx context.Context, to endpoint, approved bool,
+) (permitted []netip.AddrPort, refused bool, err error) {
 	addresses, err := g.resolve(ctx, to.host)
 	for _, address := range addresses {
 		address = address.Unmap()
 		// Approval goes by name. If it went by address, any site could point a name of its own
 		// at an approved server and read it as the same origin. Only localhost is nobody's.
-		if g.allows(to) || !Private(address) && !isOwn(address) ||
+		if approved || !Private(address) && !isOwn(address) ||
 			to.host == "localhost" && g.allows(endpoint{address.String(), to.port}) ||
 			(to.host == "127.0.0.1" || to.host == "::1") && g.allows(endpoint{"localhost", to.port}) {
 			permitted = append(permitted, netip.AddrPortFrom(address, to.port))
@@ -171,6 +195,26 @@ func (g *Guard) judge(ctx context.Context, to endpoint) (permitted []netip.AddrP
 	}
 	return permitted, refused, err
 }
+
+// Serves reports whether u leads to a server in the sandbox.
+func (g *Guard) Serves(u *url.URL) bool {
+	to, err := parseEndpoint(HostPort(u))
+	if err != nil {
+		return false
+	}
+	_, found := g.served(to)
+	return found
+}
+
+func (g *Guard) served(to endpoint) (netip.AddrPort, bool) {
+	if g.Served == nil || !IsLoopback(to.host) {
+		return netip.AddrPort{}, false
+	}
+	return g.Served(to.port)
+}
+
+// IsLoopback reports whether a host, as Host spells it, is localhost or one of its two addresses.
+func IsLoopback(host string) bool { return isLocalhost(host) || host == "127.0.0.1" || host == "::1" }
 
 func (g *Guard) allows(to endpoint) bool {
 	_, ok := g.allowed.Load(to)

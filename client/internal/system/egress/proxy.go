@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"sync/atomic"
 	"context"
 	"fmt"
 	"io"
@@ -12,27 +13,50 @@ import (
 	"time"
 )
 
-// Proxy is an HTTP forward proxy on loopback that puts another program behind the guard.
+// Proxy is an HTTP forward proxy that puts another program behind a guard.
 type Proxy struct {
-	guard     *Guard
-	failed    func(hostport string, err error)
-	address   string
-	server    *http.Server
-	transport *Transport
+	guard func() *Guard
+	// failed is set for a browser.
+	failed func(hostport string, err error)
+	address  string
+	server   *http.Server
+	// transport is made at first need, since loading certificate authorities takes milliseconds.
+	transport func() *Transport
+	forwarded atomic.Bool
 	end       context.CancelFunc
 	running   sync.WaitGroup
 }
 
-// StartProxy listens on a free port. A request that is blocked or fails is passed to failed,
-// from any goroutine, and its connection is dropped: an error page would pass for the site's own.
+// StartProxy listens on a free port of the loopback, for a browser. A request that is blocked or fails
+// is passed to failed, from any goroutine, and its connection is dropped: an error page would pass for
+// the site's own.
 func (g *Guard) StartProxy(failed func(hostport string, err error)) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("listen on loopback: %w", err)
 	}
+	p := &Proxy{guard: func() *Guard { return g }, failed: failed}
+	p.start(listener)
+	return p, nil
+}
+
+// Serve is a proxy for commands, which takes over listener. Each request meets the guard that guard
+// returns then, whose Failed hears of a failure. The program is told the reason too.
+func Serve(listener net.Listener, guard func() *Guard) *Proxy {
+	p := &Proxy{guard: guard}
+	p.start(listener)
+	return p
+}
+
+func (p *Proxy) start(listener net.Listener) {
 	life, end := context.WithCancel(context.Background())
-	p := &Proxy{guard: g, failed: failed, address: listener.Addr().String(), transport: g.Transport(), end: end}
-	p.transport.http.DisableCompression = true
+	p.address, p.end = listener.Addr().String(), end
+	p.transport = sync.OnceValue(func() *Transport {
+		transport := newTransport(p.guard)
+		transport.http.DisableCompression = true
+		p.forwarded.Store(true)
+		return transport
+	})
 	p.server = &http.Server{
 		Handler:           http.HandlerFunc(p.serve),
 		BaseContext:       func(net.Listener) context.Context { return life },
@@ -41,7 +65,6 @@ func (g *Guard) StartProxy(failed func(hostport string, err error)) (*Proxy, err
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}
 	p.running.Go(func() { _ = p.server.Serve(listener) }) // It ends with Close.
-	return p, nil
 }
 
 // Address is the proxy's HOST:PORT.
@@ -52,7 +75,9 @@ func (p *Proxy) Close() {
 	p.end()
 	p.server.Close()
 	p.running.Wait()
-	p.transport.CloseIdleConnections()
+	if p.forwarded.Load() {
+		p.transport().CloseIdleConnections()
+	}
 }
 
 func (p *Proxy) count(_ net.Conn, state http.ConnState) {
@@ -79,13 +104,15 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
+	guard := p.guard()
 	proxy := httputil.ReverseProxy{
 		// ReverseProxy drops the parts of a query that it cannot parse.
 		Rewrite:       func(pr *httputil.ProxyRequest) { pr.Out.URL.RawQuery = pr.In.URL.RawQuery },
-		Transport:     p.transport,
+		Transport:     p.transport(),
+		BufferPool: largeBuffers{},
 		FlushInterval: -1,
 		ErrorLog:      p.server.ErrorLog,
-		ErrorHandler:  func(_ http.ResponseWriter, r *http.Request, err error) { p.drop(HostPort(r.URL), err) },
+		ErrorHandler:  func(w http.ResponseWriter, r *http.Request, err error) { p.fail(w, guard, HostPort(r.URL), err) },
 	}
 	// Without this entry, net/http would guess a type that the site did not send.
 	w.Header()["Content-Type"] = nil
@@ -102,32 +129,45 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	proxy.ServeHTTP(w, r)
 }
 
-func (p *Proxy) drop(hostport string, err error) {
-	p.failed(hostport, err)
-	panic(http.ErrAbortHandler)
+// largeBuffers saves a download most of its system calls.
+type largeBuffers struct{}
+
+func (largeBuffers) Get() []byte { return make([]byte, 256<<10) }
+func (largeBuffers) Put([]byte)  {}
+
+func (p *Proxy) fail(w http.ResponseWriter, guard *Guard, hostport string, err error) {
+	if p.failed != nil {
+		p.failed(hostport, err)
+		panic(http.ErrAbortHandler)
+	}
+	guard.Report(hostport, err)
+	status := http.StatusBadGateway
+	if IsRefusal(err) {
+		status = http.StatusForbidden
+	}
+	http.Error(w, fmt.Sprintf("agent-code's sandbox did not connect to %s: %v", hostport, err), status)
 }
 
 func (p *Proxy) splice(w http.ResponseWriter, r *http.Request) {
-	far, err := p.guard.DialContext(r.Context(), "tcp", r.Host)
+	guard := p.guard()
+	far, err := guard.DialContext(r.Context(), "tcp", r.Host)
 	if err != nil {
-		p.drop(r.Host, err)
+		p.fail(w, guard, r.Host, err)
+		return
 	}
 	defer far.Close()
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	hangUp := func() {
-		near.Close()
-		far.Close()
-	}
-	defer context.AfterFunc(r.Context(), hangUp)()
-	// Whichever side ends or fails, both are closed, and there is no one to tell.
-	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
-	p.running.Go(func() {
-		_, _ = io.Copy(far, buffered)
-		hangUp()
+	defer near.Close()
+	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n") // If this fails, so does what follows.
+	early, _ := buffered.Peek(buffered.Reader.Buffered())
+	join(r.Context(), near, far, func() error {
+		if p.failed != nil {
+			_, err := far.Write(early)
+			return err
+		}
+		return guard.passGreeting(r.Context(), r.Host, early, near, far)
 	})
-	_, _ = io.Copy(near, far)
-	hangUp()
 }

@@ -10,7 +10,7 @@ import (
 
 // Transport is an http.RoundTripper whose every request meets the guard.
 type Transport struct {
-	guard *Guard
+	guard func() *Guard
 	http  *http.Transport
 }
 
@@ -18,8 +18,10 @@ type Transport struct {
 type wayKey struct{}
 
 // Transport returns a new one, whose idle connections the caller closes.
-func (g *Guard) Transport() *Transport {
-	return &Transport{g, &http.Transport{
+func (g *Guard) Transport() *Transport { return newTransport(func() *Guard { return g }) }
+
+func newTransport(guard func() *Guard) *Transport {
+	return &Transport{guard, &http.Transport{
 		Proxy: func(r *http.Request) (*url.URL, error) { return r.Context().Value(wayKey{}).(way).upstream, nil },
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if way := ctx.Value(wayKey{}).(way); way.upstream == nil {
@@ -27,7 +29,7 @@ func (g *Guard) Transport() *Transport {
 			}
 			return (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
 		},
-		TLSClientConfig:        g.tls().Clone(),
+		TLSClientConfig:        guard().tls().Clone(),
 		ForceAttemptHTTP2:      true,
 		TLSHandshakeTimeout:    dialTimeout,
 		IdleConnTimeout:        30 * time.Second,
@@ -37,7 +39,7 @@ func (g *Guard) Transport() *Transport {
 
 // RoundTrip fails with a *BlockedError for a private address that is not allowed.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	way, err := t.guard.route(r.Context(), r.URL)
+	way, err := t.guard().route(r.Context(), r.URL)
 	if err != nil {
 		if r.Body != nil {
 			r.Body.Close()

@@ -153,3 +153,14 @@ func exitStatus(state *os.ProcessState) int {
 
 // apart keeps the terminal's Ctrl+C from a process.
 func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// Remains reports whether any process that s started is alive, also one that has strayed from its tree.
+func (s *Supervisor) Remains() bool {
+	for range s.trees.Range {
+		return true
+	}
+	s.family.mu.Lock()
+	mark := s.family.mark
+	s.family.mu.Unlock()
+	return mark != "" && len(search(mark, 0, map[int]bool{})) > 0
+}

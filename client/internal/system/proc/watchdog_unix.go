@@ -25,6 +25,9 @@ var watchdogScript string
 // copy of the agent would cost many times the memory. It runs from the first tree of any Supervisor
 // that has it until the last of those is closed. The zero value is ready, and safe for concurrent use.
 type Watchdog struct {
+	// Absent starts no script. It is for a process that is itself in a watched tree, and passes that tree's mark on.
+	Absent bool
+
 	mu sync.Mutex
 	// families counts those that have joined and not left, and joined all that ever have.
 	families, joined int
@@ -53,7 +56,7 @@ func (w *Watchdog) leave() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.families--
-	if w.families == 0 {
+	if w.families == 0 && !w.Absent {
 		_ = w.cmd.Process.Kill()
 		_ = w.cmd.Wait()
 		w.pipe.Close()
@@ -61,6 +64,10 @@ func (w *Watchdog) leave() {
 }
 
 func (w *Watchdog) start() error {
+	w.mark = "AGENT_TREE_" + rand.Text() + "="
+	if w.Absent {
+		return nil
+	}
 	reader, pipe, err := os.Pipe()
 	if err != nil {
 		return err
@@ -75,7 +82,7 @@ func (w *Watchdog) start() error {
 		pipe.Close()
 		return err
 	}
-	w.mark, w.cmd, w.pipe = "AGENT_TREE_"+rand.Text()+"=", cmd, pipe
+	w.cmd, w.pipe = cmd, pipe
 	w.tell(w.mark)
 	return nil
 }
@@ -86,6 +93,9 @@ func (w *Watchdog) remove(group int) { w.tell(fmt.Sprint("- ", group)) }
 // tell is for a family that has joined, so the pipe stays the same meanwhile.
 // It ignores failure: commands still work, and Close still ends them, with no watchdog.
 func (w *Watchdog) tell(line string) {
+	if w.Absent {
+		return
+	}
 	_ = w.pipe.SetWriteDeadline(time.Now().Add(time.Second))
 	_, _ = io.WriteString(w.pipe, line+"\n")
 }

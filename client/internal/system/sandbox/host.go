@@ -40,6 +40,9 @@ func NewHost(env environ.Env, alsoSecret ...string) *Host {
 // ShareWatchdog saves h a watchdog of its own. It must come before the first Start.
 func (h *Host) ShareWatchdog(w *proc.Watchdog) { h.supervisor.Watchdog = w }
 
+// Watchdog is the one that ShareWatchdog gave, or nil.
+func (h *Host) Watchdog() *proc.Watchdog { return h.supervisor.Watchdog }
+
 // Env is the environment that h was made with, secrets included.
 func (h *Host) Env() environ.Env { return h.env }
 
@@ -51,22 +54,23 @@ func (h *Host) Close() { h.supervisor.Close() }
 
 // Start implements Runner.
 func (h *Host) Start(ctx context.Context, spec Spec) (*Process, error) {
-	return h.StartUnder(ctx, nil, spec)
+	return h.StartThrough(ctx, spec, func(cmd *exec.Cmd) (Tree, error) { return h.supervisor.Start(cmd) })
 }
 
-// StartUnder is Start with the command given as the last arguments of wrapper.
-func (h *Host) StartUnder(ctx context.Context, wrapper []string, spec Spec) (*Process, error) {
+// StartThrough is Start for a runner that starts the command itself. The command's streams are
+// files or nil, and are closed once start has returned.
+func (h *Host) StartThrough(ctx context.Context, spec Spec, start func(*exec.Cmd) (Tree, error)) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	cmd, err := h.command(wrapper, spec)
+	cmd, err := h.command(spec)
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{}
 	theirs, err := connect(p, cmd, spec)
 	if err == nil {
-		p.Tree, err = h.supervisor.Start(cmd)
+		p.Tree, err = start(cmd)
 	}
 	for _, end := range theirs {
 		end.Close()
@@ -79,7 +83,7 @@ func (h *Host) StartUnder(ctx context.Context, wrapper []string, spec Spec) (*Pr
 	return p, nil
 }
 
-func (h *Host) command(wrapper []string, spec Spec) (*exec.Cmd, error) {
+func (h *Host) command(spec Spec) (*exec.Cmd, error) {
 	args := spec.Args
 	env, _ := h.variables()
 	if len(args) == 0 {
@@ -90,7 +94,6 @@ func (h *Host) command(wrapper []string, spec Spec) (*exec.Cmd, error) {
 		// A start-up file would cost time, and could export the keys again.
 		args, env = scriptCommand(shell, spec.Script, append(env, "BASH_ENV="))
 	}
-	args = slices.Concat(wrapper, args)
 	// The supervisor ends the process, with all that it has started.
 	cmd := h.env.Command(context.Background(), args[0], args[1:]...)
 	if spec.Dir != "" {

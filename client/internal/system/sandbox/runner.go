@@ -9,6 +9,8 @@ import (
 	"context"
 	"io"
 	"sync"
+
+	"github.com/agent-code/agent-code/client/internal/system/egress"
 )
 
 // Runner starts processes. Every Runner passes the suite in package sandboxtest.
@@ -37,6 +39,10 @@ type Spec struct {
 	Stdin bool
 	// MergeStderr sends both outputs to Process.Stdout, in the order in which they were written.
 	MergeStderr bool
+	// Limits and Guard count only in a sandbox. Guard judges the connections that leave a filtered
+	// network. Without one, none does.
+	Limits Limits
+	Guard  *egress.Guard
 }
 
 // Mount makes an existing folder visible at Runner.Path(Path).

@@ -1,0 +1,55 @@
+package sandbox
+
+// Network is how much of the network a confined process has.
+type Network string
+
+// The kinds of network.
+const (
+	// NoNetwork leaves it the sandbox's own loopback.
+	NoNetwork Network = "none"
+	// Filtered adds the connections that Spec.Guard lets through.
+	Filtered Network = "filtered"
+	// Open is the machine's network.
+	Open Network = "open"
+)
+
+// Access is what a process may do with the workspace.
+type Access int
+
+// The kinds of access.
+const (
+	WriteAccess Access = iota
+	ReadAccess
+	NoAccess
+)
+
+// Limits narrow a sandbox for one process. A runner keeps to them as far as its Enforced says.
+// All paths are absolute, and lead through no link.
+type Limits struct {
+	// Hidden files and folders cannot be opened, and ReadOnly ones cannot be changed or removed.
+	Hidden, ReadOnly []string
+	// StandIns has, for a file, the read-only text to show in its place.
+	StandIns map[string]string
+	// Workspace also holds for the further folders that count as the workspace.
+	Workspace Access
+	// Filtered has the network filtered although the runner's is open.
+	Filtered bool
+	// Apart, if set, names a sandbox that shares no processes, loopback, temp folder or caches with others.
+	Apart string
+}
+
+// Enforced is what a runner really keeps to, besides confining writes and hiding the home folder.
+type Enforced struct {
+	// Network is Open where the runner was to filter it, and cannot.
+	Network Network
+	// InWorkspace says that it can guard files inside the workspace: git's hooks and settings, and those of Limits.
+	InWorkspace bool
+	// Temp is the folder that processes have as /tmp. It is "" if they have only $TMPDIR.
+	Temp string
+}
+
+// Server is a port at which something in the sandbox listens.
+type Server struct {
+	// Inside is its port on the sandbox's loopback, and Outside that on the machine's.
+	Inside, Outside uint16
+}
