@@ -7,6 +7,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/app/toolset"
+	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
 )
@@ -51,7 +52,7 @@ func (s Sandbox) String() string {
 func (a *App) Sandbox(ctx context.Context) (Sandbox, error) {
 	runner := a.Runner()
 	defer runner.Close()
-	s := Sandbox{Kind: runner.Kind(), Network: a.Settings.Sandbox.Network}
+	s := Sandbox{Kind: runner.Kind(), Network: a.Settings.Sandbox.Network != config.NetworkOff}
 	switch {
 	case s.Kind == toolset.Podman:
 		container := runner.Container()

@@ -65,6 +65,8 @@ func (s *Settings) Show(field config.Field) any {
 	switch value := field.Get(&s.Settings).(type) {
 	case string:
 		return mask(value)
+	case config.Network:
+		return value.Value()
 	case []string:
 		masked := []string{}
 		for _, item := range value {
@@ -142,8 +144,9 @@ func (s *Settings) warnOfSurprises(key string, before Target) {
 }
 
 func (s *Settings) check(field config.Field, value any) (err error) {
-	switch text, _ := value.(string); {
-	case field.Kind == reflect.String && text == "", field.Key == apiKeysSetting && len(value.([]string)) == 0:
+	text, isText := value.(string)
+	switch {
+	case isText && text == "", field.Key == apiKeysSetting && len(value.([]string)) == 0:
 		err = fmt.Errorf("the value is empty; `agent-code config unset %s` removes the setting", field.Key)
 	case field.Key == hooksSetting:
 		err = checkHooks(value.(map[string]json.RawMessage))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
+	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/bubblewrap"
@@ -59,8 +60,8 @@ func NewRunner(
 	}
 	r := &Runner{
 		Host: sandbox.NewHost(settings.Env, setup.KeyVariables()...), settings: settings, root: root,
-		kind: settings.Sandbox.Kind, network: settings.Sandbox.Network, bypassed: bypassed, notify: notify,
-		identities: &shared.identities,
+		kind: settings.Sandbox.Kind, network: settings.Sandbox.Network != config.NetworkOff,
+		bypassed: bypassed, notify: notify, identities: &shared.identities,
 	}
 	r.Host.ShareWatchdog(&shared.watchdog)
 	r.Host.Allow(settings.Sandbox.Env)

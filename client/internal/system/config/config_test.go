@@ -59,7 +59,8 @@ func TestOtherSpellingsReadAsTheCleanFile(t *testing.T) {
   "openai_model": "modèle", "openai_api_keys": ["k"], "max_output_tokens": 4096, "cloud_sync": true, "sandbox": {"kind": "none", "network": false}
 }`
 	want := load(t, folderWith(t, "")).Settings
-	want.Model, want.APIKeys, want.MaxOutputTokens, want.CloudSync, want.Sandbox = "modèle", []string{"k"}, 4096, true, config.Sandbox{Kind: "none"}
+	want.Model, want.APIKeys, want.MaxOutputTokens, want.CloudSync = "modèle", []string{"k"}, 4096, true
+	want.Sandbox = config.Sandbox{Kind: "none", Network: config.NetworkOff}
 	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+clean)))
 	check(t, err)
 	for _, text := range []string{

@@ -35,7 +35,7 @@ type Settings struct {
 
 	Interface      string      `json:"interface" choices:"auto,tui,gui" help:"what agent-code opens"`
 	Workspace      string      `json:"workspace" help:"the folder to work in, instead of the current one"`
-	PermissionMode string      `json:"permission_mode" choices:"plan,ask,accept-edits,auto,bypass" help:"what the agent may do unasked"`
+	PermissionMode string      `json:"permission_mode" choices:"plan,ask,accept-edits,confined,auto,bypass" help:"what the agent may do unasked"`
 	Permissions    Permissions `json:"permissions"`
 	Sandbox        Sandbox     `json:"sandbox"`
 	Browser        Browser     `json:"browser"`
@@ -59,8 +59,8 @@ type Permissions struct {
 
 // Sandbox says where commands run.
 type Sandbox struct {
-	Kind    string   `json:"kind" choices:"auto,bubblewrap,podman,none" help:"what confines commands"`
-	Network bool     `json:"network" help:"whether confined commands can use the network"`
+	Kind    string   `json:"kind" choices:"auto,bubblewrap,landlock,seatbelt,podman,none" help:"what confines commands"`
+	Network Network  `json:"network" choices:"filtered,true,false" help:"what network confined commands can reach"`
 	Image   string   `json:"image" help:"the Podman sandbox's image"`
 	Runtime string   `json:"runtime" help:"the Podman sandbox's OCI runtime, such as runsc"`
 	Env     []string `json:"env" help:"variables that commands and skills may see although they look secret"`
@@ -91,7 +91,7 @@ type Email struct {
 func defaults() Settings {
 	return Settings{
 		SecretStore: "keyring", Python: "python3", Interface: "auto", PermissionMode: "ask",
-		Sandbox: Sandbox{Kind: "auto", Network: true},
+		Sandbox: Sandbox{Kind: "auto", Network: NetworkFiltered},
 	}
 }
 

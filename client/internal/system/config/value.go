@@ -46,6 +46,9 @@ func splitItems(text string) (items []string) {
 // decode accepts what has only one meaning, such as "true" in quotes or one item for a list.
 func (f Field) decode(value gjson.Result) (any, error) {
 	text := strings.TrimSpace(value.String())
+	if _, isNetwork := f.Get(&Settings{}).(Network); isNetwork {
+		return parseNetwork(f.Key, text)
+	}
 	scalar := !value.IsArray() && !value.IsObject()
 	switch f.Kind {
 	case reflect.Bool:
