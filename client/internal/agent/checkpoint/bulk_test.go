@@ -181,7 +181,7 @@ func TestAFolderThatGrowsTooLargeKeepsWhatWasKnownOfIt(t *testing.T) {
 // destroy runs a script as a command that is known to remove or overwrite something.
 func (s site) destroy(task *checkpoint.Task, script, pattern string) {
 	effects := checkpoint.Effects{Writes: []string{pattern}, Removes: []string{pattern}}
-	must(task.Watch(s.Context(), checkpoint.Command{Effects: effects, Run: func() bool {
+	must(task.Watch(s.Context(), checkpoint.Command{Effects: effects, Run: func(checkpoint.Cover) bool {
 		s.sh(script)
 		return false
 	}}))
@@ -328,7 +328,7 @@ func TestNothingChangesThatCannotEvenBeNoted(t *testing.T) {
 	must(os.MkdirAll(s.data, 0o755), os.WriteFile(filepath.Join(s.data, "checkpoints"), nil, 0o644))
 	task, ran := s.begin("chat"), false
 	editErr := task.Edit(t.Context(), []string{s.path("a")}, func() error { ran = true; return nil })
-	watchErr := task.Watch(t.Context(), checkpoint.Command{Run: func() bool { ran = true; return false }})
+	watchErr := task.Watch(t.Context(), checkpoint.Command{Run: func(checkpoint.Cover) bool { ran = true; return false }})
 	if ran || editErr == nil || watchErr == nil {
 		t.Errorf("ran: %v, with %v and %v", ran, editErr, watchErr)
 	}

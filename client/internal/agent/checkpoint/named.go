@@ -71,6 +71,7 @@ func (t *Task) saveLarge(ctx context.Context, patterns []string) {
 		return
 	}
 	t.watch.update(chosen)
+	t.watch.coverage.current = false
 	// The task may have moved them here.
 	saved := map[identity]entry{}
 	for _, e := range chosen {

@@ -19,6 +19,7 @@ type snapshot struct {
 	tree tree
 	// oversize lists the folders that are closed for their size although git does not ignore them.
 	oversize []string
+	gaps     []gap
 }
 
 // snapshot saves the workspace. earlier is the task's previous one, or nil. Whatever that saw is
@@ -37,13 +38,17 @@ func (a *access) snapshot(ctx context.Context, earlier tree) (snapshot, error) {
 		return snapshot{}, err
 	}
 	if err := a.capture(ctx, now, cache); err != nil {
-		return snapshot{now, s.oversize}, err
+		return s.snapshot(now), err
 	}
 	if earlier == nil && !maps.Equal(now, cache) {
 		// The cache needs neither sync nor rename: it has a checksum, and losing it only costs time.
 		_ = os.WriteFile(filepath.Join(a.dir, "cache"), now.appendTo(nil), 0o600)
 	}
-	return snapshot{now, s.oversize}, nil
+	return s.snapshot(now), nil
+}
+
+func (s *scanner) snapshot(now tree) snapshot {
+	return snapshot{tree: now, oversize: s.oversize, gaps: s.gaps(now)}
 }
 
 func (a *access) loadCache() tree {
@@ -93,6 +98,8 @@ type found struct {
 	path    string
 	entry   entry
 	ignored bool
+	// unlisted is a folder that could not be read.
+	unlisted bool
 }
 
 func newScanner(a *access, earlier, cache tree) *scanner {
@@ -112,7 +119,8 @@ func (s *scanner) visit(e workspace.Entry) error {
 	}
 	if e.Err != nil {
 		// This is the second visit to the folder that came last.
-		s.found[len(s.found)-1].entry = entry{kind: skipped}
+		last := &s.found[len(s.found)-1]
+		last.entry, last.unlisted = entry{kind: skipped}, true
 		return fs.SkipDir
 	}
 	if s.ignoredTop >= 0 && !below(e.Path, s.found[s.ignoredTop].path) {
@@ -122,7 +130,7 @@ func (s *scanner) visit(e workspace.Entry) error {
 	if state.kind == folder && e.Ignored && s.ignoredTop < 0 {
 		s.ignoredTop = len(s.found)
 	}
-	s.found = append(s.found, found{e.Path, state, e.Ignored})
+	s.found = append(s.found, found{path: e.Path, entry: state, ignored: e.Ignored})
 	if err := s.keepWithinLimits(); err != nil {
 		return err
 	}

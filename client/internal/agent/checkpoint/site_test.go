@@ -73,7 +73,7 @@ func (s site) sh(script string) {
 
 // command runs work as a command of the task.
 func (s site) command(task *checkpoint.Task, work func(), writes ...string) {
-	must(task.Watch(context.Background(), checkpoint.Command{Effects: checkpoint.Effects{Writes: writes}, Run: func() bool {
+	must(task.Watch(context.Background(), checkpoint.Command{Effects: checkpoint.Effects{Writes: writes}, Run: func(checkpoint.Cover) bool {
 		work()
 		return false
 	}}))

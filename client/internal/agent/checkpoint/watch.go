@@ -34,7 +34,7 @@ type Effects struct {
 type Command struct {
 	Effects
 	// Run runs it, and reports whether it left something running.
-	Run func() (lasting bool)
+	Run func(Cover) (lasting bool)
 }
 
 // watch follows the workspace while a task runs commands. It is scanned before and after each, so
@@ -42,8 +42,9 @@ type Command struct {
 // task down, some are left out, and more changes are in doubt.
 type watch struct {
 	// last is the latest scan, brought up to date with the task's edits since.
-	last tree
-	head git.Head
+	last     tree
+	head     git.Head
+	coverage coverage
 	// spent is what the scans after the first are reckoned to have cost.
 	spent time.Duration
 
@@ -61,15 +62,18 @@ type watch struct {
 // command runs all the same and the history says so. Only if not even that can be noted is it refused.
 func (t *Task) Watch(ctx context.Context, command Command) error {
 	counted := false
+	var cover Cover
 	err := t.locked(ctx, func() error {
 		if err := t.beforeCommand(ctx); err != nil {
 			return err
 		}
 		if t.watch == nil {
+			cover = t.cover()
 			return nil
 		}
 		t.watchNamed(ctx, command.Writes)
 		t.saveLarge(ctx, command.Removes)
+		cover = t.cover()
 		t.watch.ran, counted = true, true
 		t.watch.running++
 		t.watch.writes = append(t.watch.writes, command.Writes...)
@@ -78,7 +82,7 @@ func (t *Task) Watch(ctx context.Context, command Command) error {
 	if err != nil {
 		return fmt.Errorf("it was not run, because that could not be noted for undo: %w", err)
 	}
-	lasting := command.Run()
+	lasting := command.Run(cover)
 	// What a scan that fails would have found, the next one finds.
 	_ = t.locked(context.WithoutCancel(ctx), func() error {
 		if !counted {
@@ -95,6 +99,7 @@ func (t *Task) beforeCommand(ctx context.Context) error {
 	a, r := t.access, t.record
 	if t.watch != nil {
 		_ = t.scanIfAffordable(ctx) // As in Watch.
+		_ = t.findMovedGaps(ctx)
 		return ctx.Err()
 	}
 	if r.Unrecorded != "" {
@@ -119,6 +124,7 @@ func (t *Task) beforeCommand(ctx context.Context) error {
 		return t.noteUnrecorded(err)
 	}
 	t.watch = &watch{last: first.tree, head: head, since: time.Now()}
+	t.watch.coverage.follow(nil, first)
 	return nil
 }
 
@@ -153,6 +159,10 @@ func (t *Task) scanIfAffordable(ctx context.Context) error {
 		return nil
 	}
 	w.spent += cost
+	return t.scanAndSave(ctx)
+}
+
+func (t *Task) scanAndSave(ctx context.Context) error {
 	changed, err := t.scan(ctx, false)
 	if err != nil || !changed {
 		return err
@@ -184,6 +194,7 @@ func (t *Task) scan(ctx context.Context, isLast bool) (changed bool, err error) 
 		changed = true
 	}
 	r.noteOversize(now)
+	w.coverage.follow(w.last, now)
 	w.last, w.head, w.since, w.ran = now.tree, head, time.Now(), w.running > 0
 	if !w.lasting && !w.ran {
 		w.writes = nil

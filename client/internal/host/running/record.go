@@ -27,7 +27,7 @@ func (c *Chat) watch(ctx context.Context, action tool.Action) (result tool.Resul
 }
 
 func (c *Chat) watchCommand(ctx context.Context, effects checkpoint.Effects, run func()) error {
-	return c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func() (lasting bool) {
+	return c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func(checkpoint.Cover) (lasting bool) {
 		jobs := c.Tools.Shell().JobsStarted()
 		run()
 		return c.Tools.Shell().JobsStarted() > jobs
