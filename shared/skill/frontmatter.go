@@ -17,8 +17,8 @@ type frontmatter struct {
 	problem string
 	// manual has every value of manualKey, of which none may be overlooked.
 	manual *[]string
-	// broken is the head, if it is not valid YAML.
-	broken string
+	// head is the text between the fences, and broken the same if it is not valid YAML.
+	head, broken string
 }
 
 // own returns a field that authors put either at the top or under "metadata".
@@ -39,14 +39,14 @@ func parseFrontmatter(text string) frontmatter {
 
 	head, body, closed := cutAtFence(rest, isFence)
 	if closed && front.addYAML(head) {
-		front.body = body
+		front.head, front.body = head, body
 		return front
 	}
 	if !closed {
 		// An editor that keeps indentation can carry a block's on through the fence and the body.
 		head, _, _ = cutAtFence(rest, func(line string) bool { return isFence(strings.TrimSpace(line)) })
 	}
-	front.broken = head
+	front.head, front.broken = head, head
 	after := front.addLeadingEntries(head)
 	// Markdown after the entries means that the fence, if any, is a rule in the body.
 	if !closed || strings.HasPrefix(after, "#") {

@@ -23,7 +23,7 @@ const (
 
 // Compare looks at the library's folder called name.
 func (l *Library) Compare(name string, files fs.FS) (CopyState, error) {
-	for _, found := range Find([]Place{{l.Dir(), Global}}) {
+	for _, found := range Find([]Place{{l.dir, Global, l.dataDir}}) {
 		if !found.Is(name) {
 			continue
 		}

@@ -19,6 +19,9 @@ type Found struct {
 	Scope Scope
 	// Linked reports that Dir is a link.
 	Linked bool
+
+	// dataDir has the receipts.
+	dataDir string
 }
 
 // Find lists the folders in places. Of two with one name the nearer hides the other, unless
@@ -29,7 +32,10 @@ func Find(places []Place) []Found {
 	for _, place := range places {
 		entries, _ := os.ReadDir(place.Dir) // Most of these folders do not exist.
 		for _, entry := range entries {
-			found := Found{entry.Name(), place.Dir + string(filepath.Separator) + entry.Name(), place.Scope, entry.Type()&fs.ModeSymlink != 0}
+			found := Found{
+				Name: entry.Name(), Dir: place.Dir + string(filepath.Separator) + entry.Name(), Scope: place.Scope,
+				Linked: entry.Type()&fs.ModeSymlink != 0, dataDir: place.dataDir,
+			}
 			key := skill.Name(strings.ToLower(found.Name)).Key()
 			if strings.HasPrefix(found.Name, ".") || !isFolder(entry, found.Dir) {
 				continue

@@ -28,6 +28,12 @@ type Request struct {
 	SetEditsAside bool
 	// Agents are linked to, besides those that it is linked to already.
 	Agents []string
+	// Permit sees what the verified files may do, before Review. If it is nil, an install that widens
+	// the permissions fails with a *WidenedError.
+	Permit func(Grant) error
+	// PinnedPermissions are those of another release that the project's lock file has under the name.
+	// They are what the files are compared with where this machine has no receipt. It may be nil.
+	PinnedPermissions *skill.Permissions
 	// Review sees the verified files, and what they would replace, before anything changes. It may be nil.
 	Review func(files fs.FS, manifest bundle.Manifest, old *Installed) error
 	// Signed reports whether the publisher has signed these files as any version of the skill.
@@ -96,6 +102,9 @@ func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir
 			if next.manifest = old.intactManifest(); !old.Installed.IsZero() {
 				next.Installed = old.Installed
 			}
+			if next.Permissions, err = r.permitInPlace(old); err != nil {
+				return Outcome{}, err
+			}
 			err := l.receipt(next.Name).Write(receipt{Current: next.record()})
 			return Outcome{Installed: next, Unchanged: old.Version == next.Version, Unlinked: l.link(next)}, err
 		}
@@ -108,6 +117,9 @@ func (l *Library) install(ctx context.Context, pin Pin, r Request, fill func(dir
 	}
 	next.manifest = manifest.Bytes()
 	if _, err := r.edits(old, staged); err != nil {
+		return Outcome{}, err
+	}
+	if next.Permissions, err = r.permit(os.DirFS(staged), old); err != nil {
 		return Outcome{}, err
 	}
 	if r.Review != nil {

@@ -116,6 +116,8 @@ type Installed struct {
 	OwnsItsFolder bool `json:"owns_its_folder,omitempty"`
 	// Agents are the other agents that it is linked to.
 	Agents []string `json:"agents,omitempty"`
+	// Permissions are those that it was installed with. Version 0.1 recorded none.
+	Permissions *skill.Permissions `json:"permissions,omitempty"`
 	// Revoked is set when it is switched off. Path is then where its files are kept, out of every agent's sight.
 	Revoked *trust.Withdrawal `json:"revoked,omitempty"`
 	// Damaged says why the receipt cannot be read. Nothing is then known but the name and the path.

@@ -63,7 +63,7 @@ func (l *Library) SetAgents(ctx context.Context, name skill.Name, agents []strin
 }
 
 func (l *Library) describeOwn(name skill.Name, digest bundle.Digest) (Installed, error) {
-	for _, found := range Find([]Place{{l.dir, Global}}) {
+	for _, found := range Find([]Place{{l.dir, Global, l.dataDir}}) {
 		folder, err := skill.ParseName(found.Name)
 		if err == nil && found.Is(string(name)) {
 			own, _ := l.Describe(Pin{Name: folder, Digest: digest})

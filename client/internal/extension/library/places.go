@@ -23,15 +23,18 @@ const (
 type Place struct {
 	Dir   string
 	Scope Scope
+
+	// dataDir has the receipts of the skills that were installed there.
+	dataDir string
 }
 
 // Places lists where skills are looked for from the workspace root, nearest first.
 func Places(root string, paths config.Paths) []Place {
-	places := append(ProjectPlaces(root, paths), Place{New(paths.Data).Dir(), Global})
+	places := append(ProjectPlaces(root, paths), Place{New(paths.Data).Dir(), Global, paths.Data})
 	for _, dir := range []string{filepath.Join(paths.Home, ".agents"), paths.Claude, paths.Codex} {
 		skills := filepath.Join(dir, "skills")
-		if dir != "" && !slices.Contains(places, Place{skills, Project}) {
-			places = append(places, Place{skills, Shared})
+		if dir != "" && !slices.Contains(places, Place{skills, Project, paths.Data}) {
+			places = append(places, Place{skills, Shared, paths.Data})
 		}
 	}
 	return places
@@ -41,11 +44,11 @@ func Places(root string, paths config.Paths) []Place {
 func ProjectPlaces(root string, paths config.Paths) (places []Place) {
 	for _, dir := range workspace.AndAbove(root, paths.Home) {
 		for _, agent := range []string{".agents", ".claude", ".codex"} {
-			places = append(places, Place{filepath.Join(dir, agent, "skills"), Project})
+			places = append(places, Place{filepath.Join(dir, agent, "skills"), Project, paths.Data})
 		}
 	}
 	for _, dir := range []string{paths.Claude, paths.Codex} {
-		place := Place{filepath.Join(dir, "skills"), Project}
+		place := Place{filepath.Join(dir, "skills"), Project, paths.Data}
 		if paths.InProject(dir, root) && !slices.Contains(places, place) {
 			places = append(places, place)
 		}
