@@ -1,6 +1,7 @@
 package bubblewrap
 
 import (
+	"slices"
 	"context"
 	"errors"
 	"fmt"
@@ -8,68 +9,24 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
-var errMissing = errors.New("bubblewrap is not installed; install it (sudo apt install bubblewrap, or sudo dnf install bubblewrap)")
-
-// checks remembers which empty sandboxes have worked. A failure is not kept: the person may mend its cause.
-type checks struct {
-	turns  sync.Map // trial to a chan struct{} that is full while it is being tried
-	passed sync.Map // set of trial
-}
-
-// trial is all that decides whether an empty sandbox works. One without network needs more rights.
-type trial struct {
-	bwrap   string
-	network bool
-}
-
-// run calls try unless the trial has passed. Those who come meanwhile wait, and do not try it too.
-func (c *checks) run(ctx context.Context, t trial, try func(context.Context) error) error {
-	stored, _ := c.turns.LoadOrStore(t, make(chan struct{}, 1))
-	turn := stored.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if _, passed := c.passed.Load(t); passed {
-		return nil
-	}
-	if err := try(ctx); err != nil {
-		return err
-	}
-	c.passed.Store(t, nil)
-	return nil
-}
-
-// Check tries an empty sandbox, unless one has worked for any Runner with the same Shared. Its
-// error says why bubblewrap does not work here, and what to do.
-func (r *Runner) Check(ctx context.Context) error {
-	if err := ctx.Err(); err != nil || r.works.Load() {
-		return err
-	}
+// Check implements confine.Backend by trying an empty sandbox. One without network needs more rights.
+func (b Backend) Check(ctx context.Context, network sandbox.Network) error {
 	if runtime.GOOS != "linux" {
-		return errors.New(`bubblewrap works only on Linux; set sandbox.kind to "podman"`)
+		return errors.New("bubblewrap works only on Linux")
 	}
-	bwrap, err := r.program()
+	bwrap, err := b.program()
 	if err != nil {
 		return err
 	}
-	err = r.options.Shared.checks.run(ctx, trial{bwrap, r.options.Network}, r.tryEmpty)
-	if err == nil {
-		r.works.Store(true)
-	}
-	return err
-}
-
-func (r *Runner) tryEmpty(ctx context.Context) error {
-	p, err := r.launch(ctx, []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"},
-		sandbox.Spec{Args: []string{"/bin/sh", "-c", ":"}, Dir: "/", MergeStderr: true})
+	var p *sandbox.Process
+	isolated(bwrap, func() {
+		args := slices.Concat([]string{bwrap}, namespaces(network), []string{"/bin/sh", "-c", ":"})
+		p, err = b.Host.Start(ctx, sandbox.Spec{Args: args, Dir: "/", MergeStderr: true})
+	})
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (c *Client) send(r request, files ...*os.File) (*exchange, error) {
 	}
 	if err != nil {
 		ours.Close()
-		return nil, fmt.Errorf("%w (%w)", ErrLost, err)
+		return nil, fmt.Errorf("%w (%w)", ErrNotSent, err)
 	}
 	return &exchange{ours, json.NewDecoder(io.LimitReader(ours, maxReply))}, nil
 }

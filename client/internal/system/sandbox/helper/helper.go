@@ -10,6 +10,7 @@
 package helper
 
 import (
+	"fmt"
 	"errors"
 	"strings"
 	"syscall"
@@ -21,6 +22,9 @@ const Program = "agent-code-sandbox"
 
 // ErrLost is the error of whatever was under way when the helper ended.
 var ErrLost = errors.New("the sandbox ended while the command ran; the next command starts it again")
+
+// ErrNotSent is an ErrLost from before the helper had the request, after which it is safe to try again.
+var ErrNotSent = fmt.Errorf("%w", ErrLost)
 
 // request has exactly one of its fields set.
 type request struct {

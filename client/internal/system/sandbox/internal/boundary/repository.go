@@ -64,17 +64,6 @@ func (r Repository) MakeWorktreesFolder() {
 	}
 }
 
-// WithSubmodulesOf returns r without the submodules that earlier did not have.
-func (r Repository) WithSubmodulesOf(earlier Repository) Repository {
-	isNew := func(path string) bool {
-		known := slices.Contains(earlier.Guarded, path) || slices.Contains(earlier.Writable, path)
-		return Within(path, filepath.Join(r.Common, "modules")) && !known
-	}
-	r.Guarded = slices.DeleteFunc(slices.Clone(r.Guarded), isNew)
-	r.Writable = slices.DeleteFunc(slices.Clone(r.Writable), isNew)
-	return r
-}
-
 // commonFolder follows a .git file, but only to a repository that points back at it.
 func commonFolder(dotGit, workspace string) string {
 	top := filepath.Dir(dotGit)

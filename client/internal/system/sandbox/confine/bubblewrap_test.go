@@ -1,6 +1,6 @@
 //go:build linux
 
-package bubblewrap_test
+package confine_test
 
 import (
 	"fmt"

@@ -1,6 +1,7 @@
-package bubblewrap
+package confine
 
 import (
+	"io/fs"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -8,28 +9,35 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/natefinch/atomic"
 
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/toolchain"
 )
 
 // state is what all commands of a Runner share. Its paths are free of links.
 type state struct {
 	env         environ.Env
 	root, home  string
-	temp, cache string
+	// dir is the state's folder.
+	dir, temp, cache string
 	// settings holds copies of the person's tool settings, without credentials.
 	settings    string
 	gitExcludes string
 	// links lead from the empty home folder to those copies and to caches.
-	links []entry
+	links []Entry
 }
 
-func newState(ctx context.Context, o Options) (*state, error) {
+// newState keeps what is apart in folders of its own. Else a process that may not write the workspace
+// could read what commands leave in /tmp, or plant code in their caches.
+func newState(ctx context.Context, o Options, apart string) (*state, error) {
+	if apart != "" {
+		o.StateDir = filepath.Join(o.StateDir, "apart", digest(apart))
+		o.CacheDir = filepath.Join(o.StateDir, "cache")
+	}
 	for _, dir := range []string{o.StateDir + "/tmp", o.StateDir + "/settings", o.CacheDir} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
@@ -53,25 +61,32 @@ func newState(ctx context.Context, o Options) (*state, error) {
 			}
 		}
 	}
-	s := &state{env: o.Host.Env(), root: root, home: home, temp: dir + "/tmp", cache: cache, settings: dir + "/settings"}
-	if err := errors.Join(os.WriteFile(s.settings+"/empty", nil, 0o600), s.copySettings(ctx), s.fillCache()); err != nil {
-		return nil, err
+	s := &state{
+		env: o.Host.Env(), root: root, home: home, dir: dir, temp: dir + "/tmp", cache: cache, settings: dir + "/settings",
 	}
-	return s, nil
+	return s, errors.Join(s.makeBlanks(), s.copySettings(ctx), s.fillCache())
 }
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }
+
+func (s *state) makeBlanks() error {
+	if err := os.Mkdir(filepath.Join(s.settings, LockedFolder), 0); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return errors.Join(os.WriteFile(filepath.Join(s.settings, EmptyFile), nil, 0o600), os.WriteFile(s.canary(), nil, 0o600))
+}
+
+// canary is a file that no command may open.
+func (s *state) canary() string { return filepath.Join(s.dir, "canary") }
 
 func (s *state) copySettings(ctx context.Context) error {
 	gitConfig, excludes := boundary.GitConfig(ctx, s.env, s.root, s.home)
 	if s.gitExcludes = excludes; strings.HasPrefix(excludes, "~/") {
 		s.gitExcludes = s.home + excludes[1:]
 	}
-	config := cmp.Or(s.env.Get("XDG_CONFIG_HOME"), s.home+"/.config")
-	copies := map[string]string{
-		s.home + "/.gitconfig": gitConfig,
-		s.home + "/.npmrc":     s.withoutCredentials(cmp.Or(s.env.Get("NPM_CONFIG_USERCONFIG"), s.home+"/.npmrc")),
-	}
-	for _, path := range []string{config + "/go/env", config + "/pip/pip.conf", s.home + "/.pip/pip.conf", config + "/uv/uv.toml", config + "/mise/config.toml"} {
-		copies[path] = s.withoutCredentials(path)
+	copies := map[string]string{s.home + "/.gitconfig": gitConfig}
+	for _, file := range toolchain.SettingsFiles(s.env, s.home) {
+		copies[file.Inside] = toolchain.WithoutCredentials(file.Path)
 	}
 	for path, text := range copies {
 		if text == "" {
@@ -81,7 +96,7 @@ func (s *state) copySettings(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.links = append(s.links, entry{link, path, target})
+		s.links = append(s.links, Entry{Kind: Link, Path: path, Source: target})
 	}
 	return nil
 }
@@ -89,8 +104,7 @@ func (s *state) copySettings(ctx context.Context) error {
 // keepCopy returns the path of a file with that text. It is named by its content, since the runners
 // of one workspace share the folder, and their environments may lead to different settings.
 func (s *state) keepCopy(name, text string) (string, error) {
-	sum := sha256.Sum256([]byte(text))
-	path := filepath.Join(s.settings, fmt.Sprintf("%x-%s", sum[:8], name))
+	path := filepath.Join(s.settings, digest(text)+"-"+name)
 	if _, err := os.Lstat(path); err == nil {
 		return path, nil
 	}
@@ -107,11 +121,11 @@ func (s *state) fillCache() error {
 	// What a command has put in the way troubles only the tool that it belongs to.
 	for path, name := range map[string]string{".cache": "xdg", ".m2": "maven", ".ivy2": "ivy", ".nuget": "nuget", ".local/share/pnpm/store": "pnpm"} {
 		_ = cache.Mkdir(name, 0o700)
-		s.links = append(s.links, entry{link, filepath.Join(s.home, path), filepath.Join(s.cache, name)})
+		s.links = append(s.links, Entry{Kind: Link, Path: filepath.Join(s.home, path), Source: filepath.Join(s.cache, name)})
 	}
 	_ = cache.Mkdir("cargo", 0o700)
 	_ = cache.Remove("cargo/config.toml")
-	if text := s.withoutCredentials(cmp.Or(s.env.Get("CARGO_HOME"), s.home+"/.cargo") + "/config.toml"); text != "" {
+	if text := toolchain.WithoutCredentials(toolchain.CargoSettings(s.env, s.home)); text != "" {
 		_ = cache.WriteFile("cargo/config.toml", []byte(text), 0o600)
 	}
 	return nil
@@ -121,15 +135,4 @@ func (s *state) fillCache() error {
 func (s *state) goDownloads() string {
 	gopath, _, _ := strings.Cut(cmp.Or(s.env.Get("GOPATH"), s.home+"/go"), ":")
 	return cmp.Or(s.env.Get("GOMODCACHE"), gopath+"/pkg/mod") + "/cache/download"
-}
-
-// withoutCredentials returns a file of NAME=value lines, so that mirrors and proxies still
-// apply, less its comments, the settings named like secrets, and the user part of URLs.
-func (s *state) withoutCredentials(path string) string {
-	data, err := os.ReadFile(s.env.Abs(path))
-	if err != nil {
-		return ""
-	}
-	secret := regexp.MustCompile(`(?im)^(\x{FEFF}?[ \t]*[#;]|.*(auth|token|passw|secret|credential|key)[\w.\-\[\]"']*[ \t]*=).*\n?`)
-	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(secret.ReplaceAllString(string(data), ""), "://")
 }

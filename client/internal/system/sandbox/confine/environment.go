@@ -1,10 +1,11 @@
-package bubblewrap
+package confine
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/environ"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
 // socketVariables point at agents, buses and displays.
@@ -27,27 +28,24 @@ func namedSockets(env environ.Env) []string {
 	return paths
 }
 
-// withheld returns the variables to keep from a command, other than those it was given: as
-// empty entries for bwrap, whose environment the command can read, and as options that unset them.
-// Those that look secret never reach bwrap, since the Host withholds them.
-func withheld(env environ.Env, given []string) (blanks, arguments []string) {
-	unwanted := append(socketVariables(), "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "NPM_CONFIG_USERCONFIG")
-	for _, variable := range env.List() {
-		name, _, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc(given, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
-			continue
-		}
-		if slices.Contains(unwanted, name) {
-			blanks, arguments = append(blanks, name+"="), append(arguments, "--unsetenv", name)
-		}
-	}
-	return blanks, arguments
+// withoutSockets leaves out of a command's variables those that point at what it cannot reach, unless
+// it was given them. Those that look secret never get here, since the Host withholds them.
+func withoutSockets(variables, given []string) []string {
+	unwanted := append(socketVariables(),
+		"SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "NPM_CONFIG_USERCONFIG")
+	return slices.DeleteFunc(variables, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(unwanted, name) && !slices.Contains(given, entry)
+	})
 }
 
-// variables send tools to the sandbox's own temp folder and caches. The person's caches stay
-// out of reach, because what is planted in one runs later, unconfined.
-func (s *state) variables(network bool) []string {
-	env := []string{"HOME=" + s.home, "TMPDIR=/tmp", "TMP=/tmp", "TEMP=/tmp"}
+// variables send tools to the sandbox's own temp folder and caches. The person's caches cannot
+// be written, because what is planted in one runs later, unconfined.
+func (s *state) variables(home, temp string, network sandbox.Network) []string {
+	env := []string{"HOME=" + home, "TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp}
+	if home != s.home {
+		env = append(env, "XDG_CONFIG_HOME="+home+"/.config", "XDG_DATA_HOME="+home+"/.local/share")
+	}
 	for name, dir := range map[string]string{
 		"XDG_CACHE_HOME": "xdg", "XDG_STATE_HOME": "state", "GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod",
 		"CARGO_HOME": "cargo", "npm_config_cache": "npm", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
@@ -55,7 +53,7 @@ func (s *state) variables(network bool) []string {
 	} {
 		env = append(env, name+"="+s.cache+"/"+dir)
 	}
-	if !network {
+	if network == sandbox.NoNetwork {
 		env = append(env, "GOPROXY=file://"+s.goDownloads())
 	}
 	return env

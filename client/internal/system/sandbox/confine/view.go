@@ -1,0 +1,147 @@
+package confine
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
+)
+
+// Kind is what the sandbox has at a path. Of two at one path, the later kind wins.
+type Kind int
+
+// The kinds.
+const (
+	// Readable yields to a writable folder around it; Guarded does not.
+	Readable Kind = iota
+	// Hidden looks empty, where a backend can make it so.
+	Hidden
+	// Temp is the folder at Source, and writable.
+	Temp
+	Writable
+	// Guarded is read-only. If it has a Source, that file takes its place.
+	Guarded
+	// Locked cannot be opened, so that nothing takes it for empty.
+	Locked
+	// Link is a symbolic link to Source.
+	Link
+)
+
+// Entry is one place in a sandbox's file system. The deepest entry decides for any path.
+type Entry struct {
+	Kind         Kind
+	Path, Source string
+	// Around is the kind of the entry that it lies in.
+	Around Kind
+}
+
+// view gathers entries.
+type view struct {
+	// untrusted are the folders in which a command may have planted links.
+	untrusted []string
+	entries   []Entry
+}
+
+// add enters a path that exists under its real name, with the links that lead there.
+func (v *view) add(kind Kind, paths ...string) {
+	for _, path := range paths {
+		v.addFrom(kind, path, "")
+	}
+}
+
+func (v *view) addFrom(kind Kind, path, source string) {
+	resolved, links := trace(path)
+	planted := slices.ContainsFunc(links, func(link Entry) bool { return withinAny(link.Path, v.untrusted) })
+	if resolved == "" || resolved == "/" || planted && kind != Hidden {
+		return
+	}
+	v.entries = append(append(v.entries, links...), Entry{Kind: kind, Path: resolved, Source: source})
+}
+
+// trace is filepath.EvalSymlinks that also returns the links it met. The path is "" if it leads nowhere.
+func trace(path string) (resolved string, links []Entry) {
+	const maxLinks = 40
+	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
+		return "", nil
+	}
+	resolved = "/"
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(resolved, name)
+		target, err := os.Readlink(next)
+		if err != nil {
+			resolved = next
+			continue
+		}
+		links = append(links, Entry{Kind: Link, Path: next, Source: target})
+		if len(links) > maxLinks {
+			return "", nil
+		}
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
+			resolved = "/"
+		}
+	}
+	return resolved, links
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return boundary.Within(path, dir) })
+}
+
+// flatten returns the entries in order, without those that would change nothing.
+func (v *view) flatten() (flat []Entry) {
+	slices.SortStableFunc(v.entries, func(a, b Entry) int {
+		return cmp.Or(strings.Compare(a.Path+"/", b.Path+"/"), cmp.Compare(b.Kind, a.Kind), strings.Compare(b.Source, a.Source))
+	})
+	open := []Entry{{Kind: Readable}}
+	for _, e := range slices.CompactFunc(v.entries, func(a, b Entry) bool { return a.Path == b.Path }) {
+		for len(open) > 1 && !strings.HasPrefix(e.Path, open[len(open)-1].Path+"/") {
+			open = open[:len(open)-1]
+		}
+		around := open[len(open)-1]
+		e.Around = around.Kind
+		if e.isRedundant() {
+			continue
+		}
+		if around.Kind == Writable {
+			// A folder on the way could be renamed, with the entry inside it, unless it is an entry too.
+			for _, dir := range Between(around.Path, e.Path) {
+				onTheWay := Entry{Kind: Writable, Path: dir, Around: Writable}
+				flat, open = append(flat, onTheWay), append(open, onTheWay)
+			}
+		}
+		flat, open = append(flat, e), append(open, e)
+	}
+	return flat
+}
+
+func (e Entry) isRedundant() bool {
+	unseen := e.Around == Hidden || e.Around == Temp
+	switch {
+	case e.Around == Locked || e.Around == Link:
+		return true
+	case e.Kind == Readable || e.Kind == Link:
+		return !unseen
+	case e.Kind == Locked || e.Kind == Guarded && e.Source != "":
+		return unseen
+	case e.Kind == Guarded:
+		return e.Around != Writable
+	}
+	return e.Kind == e.Around
+}
+
+// Between returns the folders strictly between dir and path, outermost first.
+func Between(dir, path string) []string {
+	var dirs []string
+	for path = filepath.Dir(path); len(path) > len(dir); path = filepath.Dir(path) {
+		dirs = append(dirs, path)
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
+
