@@ -32,7 +32,10 @@ func newCoder(t *testing.T, steps ...modeltest.Step) *coder {
 func (c *coder) settingsFile() string { return filepath.Join(c.Config, "agent_config.json") }
 
 func (c *coder) configure(more map[string]any) {
-	settings := map[string]any{"openai_base_url": c.model.URL, "sandbox": map[string]any{"kind": "none"}}
+	// With the mode named, every front end asks alike. A test of the defaults sets it to nil.
+	settings := map[string]any{
+		"openai_base_url": c.model.URL, "sandbox": map[string]any{"kind": "none"}, "permission_mode": "ask",
+	}
 	maps.Copy(settings, more)
 	data, err := json.Marshal(settings)
 	rig.Check(c.t, err)

@@ -39,6 +39,8 @@ type Options struct {
 	Provider string `json:"provider,omitempty"`
 	// Profile names an entry of the setting profiles. It decides the provider, model and limits that are empty here.
 	Profile string `json:"profile,omitempty"`
+	// DefaultMode holds where neither Mode nor the settings name one. It is [ModeAsk] if empty, and never [ModePlan].
+	DefaultMode Mode `json:"default_mode,omitempty"`
 	// Allow and Deny add to the settings' permission rules.
 	Allow []string `json:"allow,omitempty"`
 	Deny  []string `json:"deny,omitempty"`

@@ -98,15 +98,3 @@ type Rights struct {
 func AllRights() Rights {
 	return Rights{Send: true, Approve: true, Shell: true, Secrets: true, Local: true, LoosestMode: ModeBypass}
 }
-
-// Mode is a permission mode: what the agent may do unasked.
-type Mode string
-
-// The modes, from the most careful to the loosest.
-const (
-	ModePlan        Mode = "plan"
-	ModeAsk         Mode = "ask"
-	ModeAcceptEdits Mode = "accept-edits"
-	ModeAuto        Mode = "auto"
-	ModeBypass      Mode = "bypass"
-)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -20,8 +21,8 @@ import (
 func (a *App) NotInEffect(builtin []string) []definition.Problem {
 	rules, _ := a.Settings.Rules(a.Root, nil, nil) // The check of the settings reports a bad rule.
 	policy := permission.Policy{
-		Mode: permission.Mode(a.Settings.PermissionMode), Root: a.Root, Allow: rules.Allow, Deny: rules.Deny,
-		Private: a.Settings.PrivatePaths(a.Root),
+		Mode: cmp.Or(permission.Mode(a.Settings.PermissionMode), permission.Confined), Root: a.Root,
+		Allow: rules.Allow, Deny: rules.Deny, Private: a.Settings.PrivatePaths(a.Root),
 	}
 	finder := definition.Finder{Root: a.Root, Paths: a.Settings.Paths, Listable: policy.Showable}
 	// This set is its own, since the doctor's checks run side by side.

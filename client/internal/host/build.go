@@ -127,8 +127,10 @@ func (c *openChat) changeChoices(change protocol.Change) error {
 		return err
 	}
 
+	status := c.live.Status()
 	c.mu.Lock()
 	c.settings.release(change.Release)
+	c.settings.KeepAfterPlan(status)
 	if change.Mode != "" {
 		c.settings.Mode = change.Mode
 	}
@@ -164,6 +166,7 @@ func (c *openChat) keepChoices() {
 	if c.live.ModeChosen() {
 		c.settings.Mode = status.Mode
 	}
+	c.settings.KeepAfterPlan(status)
 	if model != "" {
 		c.settings.Model = model
 	}

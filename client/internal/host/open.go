@@ -203,7 +203,8 @@ func (c *openChat) adapt(ctx context.Context, opening protocol.Opening, branch *
 		if limit := c.currentSettings().lacks(opening.Options); limit != "" {
 			return protocol.Errorf(protocol.CodeBusy, "the chat %s is in use without %s\nStop its task and close its other windows, or go on without that limit.", c.id, limit)
 		}
-		if err := c.configure(protocol.Change{Mode: opening.Mode, Model: opening.Model}); err != nil {
+		change := protocol.Change{Mode: cmp.Or(opening.Mode, c.stricterDefault(opening.DefaultMode)), Model: opening.Model}
+		if err := c.configure(change); err != nil {
 			return err
 		}
 	}
@@ -214,6 +215,19 @@ func (c *openChat) adapt(ctx context.Context, opening protocol.Opening, branch *
 		c.live.SwitchBranch(branch)
 		return nil
 	})
+}
+
+// stricterDefault returns a new caller's default mode, if the chat is in a looser one only because that
+// was another caller's default. Otherwise it returns "".
+func (c *openChat) stricterDefault(wanted protocol.Mode) protocol.Mode {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	current := c.live.Status().Mode
+	stricter := protocol.Stricter(current, wanted)
+	if stricter == current || !c.live.InDefaultMode() {
+		return ""
+	}
+	return stricter
 }
 
 func (h *Host) appOptions(o protocol.Options) app.Options {

@@ -61,6 +61,12 @@ func (s service) Open(ctx context.Context, opening protocol.Opening) (_ protocol
 	if opening.Mode, err = s.checkMode(o.Mode); err != nil {
 		return protocol.Status{}, err
 	}
+	if opening.DefaultMode, err = s.checkMode(o.DefaultMode); err != nil {
+		return protocol.Status{}, err
+	}
+	if opening.DefaultMode == protocol.ModePlan {
+		return protocol.Status{}, invalid("plan cannot be the default mode, since leaving it returns to that")
+	}
 	// Opening a chat afresh would shed the limits that the person gave it.
 	opening.Join = opening.Join || !rights.Local
 

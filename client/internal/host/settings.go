@@ -32,7 +32,7 @@ func (s *chatSettings) release(keys []string) {
 // of this one, which runs in workspace.
 func (s chatSettings) passedTo(options protocol.Options, workspace string) chatSettings {
 	options.Mode, options.Model, options.Provider = s.Mode, s.Model, s.Provider
-	options.Profile = s.Profile
+	options.Profile, options.DefaultMode = s.Profile, s.DefaultMode
 	// Another folder's settings may have chosen the workspace, and their rules must come along.
 	if options.Workspace == workspace {
 		options.Dir, options.Workspace = s.Dir, s.Workspace
@@ -46,7 +46,7 @@ func (s chatSettings) remembered() protocol.Options {
 		s.Profile = "" // The person has chosen another endpoint since.
 	}
 	return protocol.Options{
-		Profile: s.Profile,
+		Profile: s.Profile, DefaultMode: s.DefaultMode,
 
 		Mode: s.Mode, Model: s.Model, Provider: s.Provider, Allow: s.Allow, Deny: s.Deny, Folders: s.Folders,
 		Core: s.Core, MaxTurns: s.MaxTurns, MaxTokens: s.MaxTokens, MaxCost: s.MaxCost,
@@ -56,6 +56,11 @@ func (s chatSettings) remembered() protocol.Options {
 // laidOver returns the remembered options, with the folder, the environment and the limits of given.
 // Nothing in given lets the chat do more than it could.
 func laidOver(remembered, given protocol.Options) protocol.Options {
+	given.DefaultMode = protocol.Stricter(given.DefaultMode, remembered.DefaultMode)
+	if given.Mode != "" && given.Mode != protocol.ModePlan && remembered.Mode == "" {
+		// The mode may be dropped below, and the default must not then allow more than was asked for.
+		given.DefaultMode = protocol.Stricter(given.DefaultMode, given.Mode)
+	}
 	if given.Mode == "" || permission.Mode(given.Mode).Exceeds(permission.Mode(cmp.Or(remembered.Mode, protocol.ModeAsk))) {
 		given.Mode = remembered.Mode
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 )
 
-const noAskRules = "there are no rules that ask here; in the modes ask and accept-edits, what no rule allows is asked about"
+const noAskRules = "there are no rules that ask here, and the default mode runs sandboxed commands unasked; " +
+	"in the modes ask and accept-edits, what no rule allows is asked about"
 
 // exception is a rule with which the other agent asks about something although another rule allows it.
 type exception struct {

@@ -122,7 +122,7 @@ func (from sender) confirmLooser(ctx context.Context, c *running.Chat, mode perm
 	if err := CheckMode(from.rights, protocol.Mode(mode)); err != nil {
 		return err
 	}
-	if !from.relayed || !mode.Exceeds(c.Gate.Policy().Mode) || !mode.Exceeds(permission.Mode(c.Settings.PermissionMode)) {
+	if !from.relayed || !mode.Exceeds(c.Gate.Policy().Mode) || !mode.Exceeds(c.StartMode()) {
 		return nil
 	}
 	return ask.Require(ctx, c.Asker, ask.Question{
@@ -201,7 +201,7 @@ func (from sender) checkCode(ctx context.Context, c *running.Chat, name string, 
 
 // AtLeastAuto is the mode for code that the person has called by name: plan mode refuses it, and no other asks.
 func AtLeastAuto(mode permission.Mode) permission.Mode {
-	if mode == permission.Ask || mode == permission.AcceptEdits {
+	if mode == permission.Ask || mode == permission.AcceptEdits || mode == permission.Confined {
 		return permission.Auto
 	}
 	return mode

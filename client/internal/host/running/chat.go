@@ -105,6 +105,8 @@ type Chat struct {
 	statusMu   sync.Mutex
 	status     protocol.Status
 	modeChosen bool
+	// modeInSettings says that a flag or a file named the mode, when it was last taken from the settings.
+	modeInSettings bool
 }
 
 // New starts no process. The caller closes a after the chat.
@@ -113,13 +115,14 @@ func New(ctx context.Context, a *app.App, branch *chat.Branch, options Options) 
 	c := &Chat{
 		Options: options, Settings: a.Settings, Root: a.Root, Dir: a.Root, Checkpoints: checkpoint.Open(paths.Data, a.Root),
 		app: a, model: newChosenModel(a.Settings, options.Options), remarked: map[string]bool{},
+		modeInSettings: a.Settings.PermissionMode != "",
 	}
 	projects := workspace.NewProjects(paths.Config)
 	c.Gate = &permission.Gate{Asker: c.Asker, Warn: c.Notify, Remember: func(ctx context.Context, rules []string) error {
 		return projects.Update(ctx, c.Root, func(p *workspace.Project) { p.Allow = append(p.Allow, rules...) })
 	}}
 	c.Gate.Change(func(p *permission.Policy) {
-		p.Mode, p.Root = permission.Mode(a.Settings.PermissionMode), c.Root
+		p.Mode, p.Root = c.StartMode(), c.Root
 		p.Private = a.Settings.PrivatePaths(c.Root)
 	})
 	c.Tools = toolset.New(toolset.Options{

@@ -32,7 +32,7 @@ func (c *Chat) changeStatus(change func(*protocol.Status)) {
 func (c *Chat) firstStatus() protocol.Status {
 	history := c.branch.History()
 	status := protocol.Status{
-		Chat: c.branch.ID(), Workspace: c.Root, Mode: protocol.Mode(c.Settings.PermissionMode), AfterPlan: protocol.ModeAsk,
+		Chat: c.branch.ID(), Workspace: c.Root, Mode: protocol.Mode(c.StartMode()), AfterPlan: c.firstAfterPlan(),
 		Provider: c.Options.Provider, Linked: c.SSH, Used: agent.CountedTokens(history), Resumable: unfinished(history),
 		Usage: Usage(history),
 	}
@@ -67,8 +67,8 @@ func (c *Chat) ResetMode() error {
 	if err := c.Settings.Reread(); err != nil {
 		return err
 	}
-	c.SetMode(permission.Mode(c.Settings.PermissionMode))
-	c.changeStatus(func(*protocol.Status) { c.modeChosen = false })
+	c.SetMode(c.StartMode())
+	c.changeStatus(func(*protocol.Status) { c.modeChosen, c.modeInSettings = false, c.Settings.PermissionMode != "" })
 	return nil
 }
 

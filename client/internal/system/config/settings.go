@@ -35,7 +35,7 @@ type Settings struct {
 
 	Interface      string      `json:"interface" choices:"auto,tui,gui" help:"what agent-code opens"`
 	Workspace      string      `json:"workspace" help:"the folder to work in, instead of the current one"`
-	PermissionMode string      `json:"permission_mode" choices:"plan,ask,accept-edits,confined,auto,bypass" help:"what the agent may do unasked"`
+	PermissionMode string      `json:"permission_mode" choices:"plan,ask,accept-edits,confined,auto,bypass" help:"what the agent may do unasked; if not set, confined, but ask for -p and the SDK"`
 	Permissions    Permissions `json:"permissions"`
 	Sandbox        Sandbox     `json:"sandbox"`
 	Browser        Browser     `json:"browser"`
@@ -90,7 +90,7 @@ type Email struct {
 
 func defaults() Settings {
 	return Settings{
-		SecretStore: "keyring", Python: "python3", Interface: "auto", PermissionMode: "ask",
+		SecretStore: "keyring", Python: "python3", Interface: "auto",
 		Sandbox: Sandbox{Kind: "auto", Network: NetworkFiltered},
 	}
 }

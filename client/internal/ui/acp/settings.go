@@ -31,7 +31,8 @@ func modesOf(status protocol.Status) *sdk.SessionModeState {
 		mode(protocol.ModePlan, "Plan", "Reads, and changes nothing"),
 		mode(protocol.ModeAsk, "Ask", "Asks before it edits a file or runs a command"),
 		mode(protocol.ModeAcceptEdits, "Accept edits", "Edits the workspace unasked, and asks before commands"),
-		mode(protocol.ModeAuto, "Auto", "Also runs commands unasked, in the sandbox"),
+		mode(protocol.ModeConfined, "Confined", "Does unasked what the sandbox confines and undo can take back"),
+		mode(protocol.ModeAuto, "Auto", "Edits, and runs commands in the sandbox, unasked"),
 		mode(protocol.ModeBypass, "Bypass", "Does unasked all that no deny rule forbids"),
 	}}
 }
@@ -150,6 +151,7 @@ func (s *session) statusAt(l *link) (protocol.Status, error) {
 // keepChoices notes a new mode or model, for when the chat must be opened again.
 func (s *session) keepChoices(now protocol.Status) {
 	s.options.Mode = now.Mode
+	s.options.KeepAfterPlan(now)
 	if now.Model != s.status.Model {
 		s.options.Model = now.Model
 	}

@@ -86,7 +86,8 @@ func (f *chatFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.model, "model", "", "the model's `id`")
 	flags.StringVar(&f.provider, "provider", "", "the provider's `name`")
 	flags.StringVar(&f.Profile, "profile", "", profileHelp)
-	flags.StringVar(&f.mode, "permission-mode", "", "plan, ask, accept-edits, auto or bypass")
+	flags.StringVar(&f.mode, "permission-mode", "",
+		"plan, ask, accept-edits, confined, auto or bypass; if none is set, confined, but ask with -p")
 	flags.StringArrayVar(&f.Allow, "allow", nil, "allow what this `rule` matches, such as 'shell(go test *)'")
 	flags.StringArrayVar(&f.Deny, "deny", nil, "refuse what this `rule` matches, in every mode")
 	flags.StringArrayVar(&f.Folders, "add-dir", nil, "work in this `folder` too, as in the workspace")
@@ -111,7 +112,7 @@ func (c *cli) opening(f chatFlags) protocol.Opening {
 	if c.options.Workspace != "" {
 		o.Workspace = workspace.Resolve(o.Dir, c.options.Workspace)
 	}
-	o.CAFile = c.options.CAFile
+	o.CAFile, o.DefaultMode = c.options.CAFile, protocol.ModeConfined
 	o.Folders = nil
 	for _, folder := range f.Folders {
 		o.Folders = append(o.Folders, workspace.Resolve(o.Dir, folder))

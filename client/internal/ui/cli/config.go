@@ -65,6 +65,9 @@ func (c *cli) getSetting(_ context.Context, a *app.App, args []string) error {
 			return usageError{err}
 		}
 		value := a.Settings.Show(field)
+		if field.Key == "permission_mode" && value == "" && !c.json {
+			c.Notef("permission_mode is not set, so it is confined, but ask for -p and the SDK.")
+		}
 		return c.report(value, func() { c.Printf("%s", settingText(value)) })
 	}
 	values := object{}

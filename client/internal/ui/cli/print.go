@@ -75,7 +75,9 @@ func (c *cli) runPrint(ctx context.Context, f agentFlags, args []string) (err er
 	}
 	defer func() { err = errors.Join(err, h.Close()) }()
 	run.host = h.Service(protocol.Caller{Name: "print mode", Rights: protocol.AllRights()})
-	status, err := run.open(ctx, c.opening(f.chatFlags))
+	opening := c.opening(f.chatFlags)
+	opening.DefaultMode = protocol.ModeAsk // Scripts count on nothing being changed unless they have allowed it.
+	status, err := run.open(ctx, opening)
 	if err != nil {
 		return run.failToOpen(err)
 	}

@@ -206,8 +206,13 @@ func ChooseMode() *Action {
 }
 
 func modeChoices() []Choice {
-	all := choices("plan", "ask", "accept-edits", "auto", "bypass")
-	for i, note := range []string{"read, and change nothing", "read; it asks before a change", "edit files in the workspace", "also run commands in the sandbox", "anything, without a sandbox"} {
+	all := choices("plan", "ask", "accept-edits", "confined", "auto", "bypass")
+	notes := []string{
+		"read, and change nothing", "read; it asks before a change", "edit files in the workspace",
+		"what the sandbox confines and undo can take back", "edit, and run commands in the sandbox",
+		"anything, without a sandbox",
+	}
+	for i, note := range notes {
 		all[i].Note = note
 	}
 	return all

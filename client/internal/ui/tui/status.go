@@ -41,7 +41,7 @@ func statusLine(s *view.State, width int) paint.Line {
 		right = append(right, paint.Faint.Of(" · "), map[bool]paint.Style{true: paint.Yellow, false: paint.Faint}[worrying].Of(text))
 	}
 	mode := cmp.Or(s.ComingMode, status.Mode)
-	add(mode != protocol.ModeAsk, string(mode))
+	add(mode != protocol.ModeAsk && mode != protocol.ModeConfined, string(mode))
 	if status.Sandbox != "" {
 		add(status.Sandbox == toolset.None, strings.Replace(status.Sandbox, toolset.None, "no sandbox", 1))
 	}

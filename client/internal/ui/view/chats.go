@@ -83,6 +83,9 @@ func (v *View) optionsFor(root string) protocol.Options {
 	options.TrustProject = options.TrustProject && workspace.InMainCheckout(root) == v.home
 	strict := options.Mode == protocol.ModeAsk || options.Mode == protocol.ModePlan
 	if !strict && workspace.ProjectOf(root) != workspace.ProjectOf(v.home) {
+		if options.Mode == protocol.ModeAcceptEdits {
+			options.DefaultMode = options.Mode // The usual default would allow more than the flag does.
+		}
 		options.Mode = ""
 	}
 	return options
@@ -98,6 +101,7 @@ func (v *View) reopening() protocol.Opening {
 	status := v.status()
 	opening := protocol.Opening{Options: v.optionsFor(status.Workspace)}
 	opening.Mode, opening.SSH = status.Mode, status.Linked
+	opening.KeepAfterPlan(status.Status)
 	if v.hasHistory() {
 		opening.Chat, opening.Join = status.Chat, true
 		opening.Model, opening.Provider, opening.Profile = "", "", ""

@@ -198,7 +198,9 @@ func (v *View) Clear() { v.change(func(s *State) { s.Transcript.Clear() }) }
 func (v *View) NextMode() {
 	const pause = time.Second
 	v.change(func(s *State) {
-		cycle := []protocol.Mode{protocol.ModeAsk, protocol.ModeAcceptEdits, protocol.ModeAuto, protocol.ModePlan}
+		cycle := []protocol.Mode{
+			protocol.ModeAsk, protocol.ModeAcceptEdits, protocol.ModeConfined, protocol.ModeAuto, protocol.ModePlan,
+		}
 		next := cycle[(slices.Index(cycle, cmp.Or(s.ComingMode, v.wantedMode, s.Status.Mode))+1)%len(cycle)]
 		if !s.Busy() || next == protocol.ModePlan {
 			v.configure(protocol.Change{Mode: next})

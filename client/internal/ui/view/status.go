@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -47,8 +48,9 @@ func (s Status) Origin() string {
 func (s Status) Folder() string { return filepath.Join(s.Workspace, s.Dir) }
 
 // statusOf is what can be shown before the host has answered.
-func statusOf(a *app.App) (status Status) {
-	status.Workspace, status.Mode = a.Root, protocol.Mode(a.Settings.PermissionMode)
+func statusOf(a *app.App, defaultMode protocol.Mode) (status Status) {
+	status.Workspace = a.Root
+	status.Mode = cmp.Or(protocol.Mode(a.Settings.PermissionMode), defaultMode, protocol.ModeAsk)
 	if target, _ := a.Settings.Target(); !a.Settings.NeedsModel() {
 		status.Model = target.Model
 	}

@@ -152,7 +152,7 @@ func Open(ctx context.Context, options Options) (*View, error) {
 
 	v.ctx, v.end = context.WithCancel(ctx)
 	v.home = first.Root
-	v.state.Status, v.state.At.Page = statusOf(first), page.Chat
+	v.state.Status, v.state.At.Page = statusOf(first, options.Opening.DefaultMode), page.Chat
 	v.state.Status.Linked = options.Opening.SSH
 	v.link = newLink(v, options.Opening)
 	v.link.start()

@@ -77,6 +77,8 @@ func (s *Set) input(h Hook) map[string]any {
 	modes := map[permission.Mode]string{
 		permission.Plan: "plan", permission.Ask: "default", permission.AcceptEdits: "acceptEdits",
 		permission.Auto: "auto", permission.Bypass: "bypassPermissions",
+		// Claude Code has no such mode, and a hook that is written for it must get a name that it knows.
+		permission.Confined: "acceptEdits",
 	}
 	return map[string]any{
 		"hook_event_name": h.Event, "session_id": s.Chat, "transcript_path": "",
