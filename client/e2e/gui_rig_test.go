@@ -21,6 +21,7 @@ func TestWindow(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *rod.Browser){
 		"first run":           windowFirstRun,
 		"local server":        windowFindsALocalServer,
+		"default mode":        windowStartsConfined,
 		"approval":            windowApproval,
 		"inquiry and plan":    windowInquiryAndPlan,
 		"review":              windowReview,

@@ -77,7 +77,8 @@ func TestTerminalGoesOnTypingWhenAnotherClientAnswers(t *testing.T) {
 	c.equal(c.has("second"), false)
 
 	// A mode that allows the call settles its question.
-	term.Type(rig.Tab).See("stop the task").Type(rig.ShiftTab).See("accept-edits").Type(rig.ShiftTab).See("Made.")
+	term.Type(rig.Tab).See("stop the task").Type(rig.ShiftTab).See("accept-edits")
+	term.Type(rig.ShiftTab).See("confined").Type(rig.ShiftTab).See("Made.")
 	c.equal([]bool{c.has("first"), c.has("second")}, "[false true]")
 }
 

@@ -55,6 +55,8 @@ type Host struct {
 	workers sync.WaitGroup
 	list    *list
 	sync    *accountSync
+	// reclaimer is asked whenever a chat opens or closes.
+	reclaimer *reclaimer
 	// stopNews ends the watch on the store.
 	stopNews func()
 
@@ -79,6 +81,7 @@ func New(ctx context.Context, options Options) (*Host, error) {
 	options.App.SharedChats, options.App.Sandboxes = store, &toolset.Shared{}
 	h := &Host{options: options, paths: paths, store: store, ctx: ctx, list: newList(), chats: map[string]*openChat{}, stopNews: func() {}}
 	h.sync = &accountSync{host: h}
+	h.reclaimer = h.startReclaimer()
 	if options.Daemon {
 		h.stopNews = h.followStore()
 	}
@@ -95,6 +98,7 @@ func (h *Host) Close() error {
 		c.close()
 	}
 	h.workers.Wait()
+	h.reclaimer.stop()
 	h.stopNews()
 	h.list.close()
 	h.sync.stop()
@@ -187,6 +191,7 @@ func (h *Host) add(c *openChat) (*openChat, error) {
 		return other, nil
 	}
 	h.chats[c.id] = c
+	h.reclaimer.request()
 	h.workers.Go(func() {
 		c.serve()
 		h.remove(c)
@@ -201,6 +206,7 @@ func (h *Host) remove(c *openChat) {
 	if h.chats[c.id] == c {
 		delete(h.chats, c.id)
 	}
+	h.reclaimer.request()
 	h.list.touch()
 }
 

@@ -237,12 +237,12 @@ func TestAProjectCountsOnlyAsItWasTrusted(t *testing.T) {
 	expect := func(when, mode string) {
 		t.Helper()
 		a := m.load(app.Options{})
-		if s := a.Settings; s.PermissionMode != mode || len(s.Permissions.Deny) != 1 || a.Project().Trusted() != (mode != "ask") {
+		if s := a.Settings; s.PermissionMode != mode || len(s.Permissions.Deny) != 1 || a.Project().Trusted() != (mode != "") {
 			t.Errorf("%s: the mode is %s, denying %q, trusted %v", when, s.PermissionMode, s.Permissions.Deny, a.Project().Trusted())
 		}
 	}
 	trust := func() { check(t, m.load(app.Options{}).Project().Trust(t.Context(), m)) }
-	expect("at first", "ask")
+	expect("at first", "")
 	contains(t, m.warnings, string(protocol.CodeUntrusted)+": this folder is not trusted")
 
 	trust()
@@ -257,12 +257,12 @@ func TestAProjectCountsOnlyAsItWasTrusted(t *testing.T) {
 
 	for _, path := range []string{m.project, ".agents/skills/new/skill.py", ".agents/skills/new/part.py"} {
 		m.write(path, `{"permission_mode": "plan"}`)
-		expect("after "+path+" changed", "ask")
+		expect("after "+path+" changed", "")
 		trust()
 		expect("trusted again", "plan")
 	}
 	check(t, m.load(app.Options{}).Project().Untrust(t.Context()))
-	expect("once withdrawn", "ask")
+	expect("once withdrawn", "")
 }
 
 func TestTheWorkspaceIsNeverTheWholeHome(t *testing.T) {

@@ -43,7 +43,7 @@ func TestTrustGoesByContentInEveryCheckout(t *testing.T) {
 	trust := func(dir string) { check(t, m.in(dir).Project().Trust(t.Context(), m)) }
 	m.writeMode(main, "auto")
 	m.write(main+"/.mcp.json", `{"mcpServers": {"docs": {"command": "serve"}}}`)
-	m.expectMode(tree, "ask")
+	m.expectMode(tree, "")
 	trust(tree)
 	m.expectMode(main, "auto")
 	m.expectMode(tree, "auto")
@@ -53,22 +53,22 @@ func TestTrustGoesByContentInEveryCheckout(t *testing.T) {
 	m.writeMode(tree, "auto")
 	m.expectMode(tree, "auto")
 	m.writeMode(main, "plan")
-	m.expectMode(main, "ask")
+	m.expectMode(main, "")
 	trust(main)
 	m.expectMode(main, "plan")
 	m.expectMode(tree, "auto")
 
 	m.write(tree+"/.agents/skills/new/skill.py", "")
-	m.expectMode(tree, "ask")
+	m.expectMode(tree, "")
 	trust(tree)
 	m.expectMode(tree, "auto")
 	m.expectMode(main, "plan")
 
 	// No checkout had this content at the last trust.
 	m.writeMode(main, "auto")
-	m.expectMode(main, "ask")
+	m.expectMode(main, "")
 	check(t, m.in(main).Project().Untrust(t.Context()))
-	m.expectMode(tree, "ask")
+	m.expectMode(tree, "")
 }
 
 func TestStoredFingerprintsStayValid(t *testing.T) {
@@ -85,7 +85,7 @@ func TestStoredFingerprintsStayValid(t *testing.T) {
 			fmt.Sprintf(`{"version": 1, "state": {%q: {"trusted": "%x"}}}`, dir, stored))
 		m.expectMode(dir, "auto")
 		check(t, m.in(dir).Project().Untrust(t.Context()))
-		m.expectMode(dir, "ask")
+		m.expectMode(dir, "")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 )
 
 // Discard removes the worktree and its branch. A branch that another checkout is on stays.
@@ -55,6 +56,7 @@ func (w *Worktree) remove(ctx context.Context, r record, keepBranch bool) error 
 	if err != nil {
 		return fmt.Errorf("the worktree at %s could not be removed: %w", w.top, err)
 	}
+	_ = storage.Of(w.store.DataDir, w.Workspace).Forget(ctx) // What stays is reclaimed later.
 	return nil
 }
 

@@ -7,23 +7,16 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/app"
 	"github.com/agent-code/agent-code/client/internal/app/toolset"
-	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
 )
 
 func (c *cli) sandboxCommand() *cobra.Command {
-	return group("sandbox", "Show what confines commands, and manage the workspace's Podman container",
+	return group("sandbox", "Show what confines commands, and manage the workspace's sandbox",
 		c.command("status", "Say where commands run", cobra.NoArgs, c.sandboxStatus),
 		c.containerCommand("start", "Set the container up and start it", (*podman.Runner).Up),
 		c.containerCommand("stop", "Stop the container; what was installed in it stays", (*podman.Runner).Down),
-		c.containerCommand("remove", "Delete the container; the workspace stays", func(container *podman.Runner, ctx context.Context) error {
-			if c.Attended() {
-				if err := ask.Confirm(ctx, c, "Delete this workspace's container, with all that was installed in it?", ""); err != nil {
-					return err
-				}
-			}
-			return container.Remove(ctx)
-		}),
+		c.command("remove", "Delete the sandbox's temporary files, caches and container; the workspace stays",
+			cobra.NoArgs, c.removeSandbox),
 	)
 }
 
@@ -41,6 +34,7 @@ func (c *cli) containerCommand(use, short string, do func(*podman.Runner, contex
 }
 
 func (c *cli) sandboxStatus(ctx context.Context, a *app.App, _ []string) error {
+	c.reclaimSandboxes(ctx, a)
 	status, err := a.Sandbox(ctx)
 	if err != nil {
 		return err

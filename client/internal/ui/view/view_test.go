@@ -366,7 +366,7 @@ func TestAModeThatIsSteppedPastAllowsNothing(t *testing.T) {
 	s := m.open(protocol.Opening{})
 	s.say("go")
 	s.dialog()
-	for _, coming := range []protocol.Mode{protocol.ModeAcceptEdits, protocol.ModeAuto, ""} {
+	for _, coming := range []protocol.Mode{protocol.ModeAcceptEdits, protocol.ModeConfined, protocol.ModeAuto, ""} {
 		s.NextMode()
 		m.Equal(s.state().ComingMode, coming)
 	}
