@@ -30,7 +30,7 @@ func (p Policy) diffs(commands []shellline.Command) Decision {
 		for _, written := range command.Diff.In {
 			for _, dir := range p.expand(command, written) {
 				if top := git.Top(dir); top != "" {
-					decision = decision.and(repository{p.withLinksResolved(), dir, top}.judge(command, commands[:i]))
+					decision = decision.and(repository{p.ForManyFiles(), dir, top}.judge(command, commands[:i]))
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/secret"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
@@ -36,28 +37,36 @@ func (p Policy) readUnless(abs string, guarded func(string) bool) Decision {
 	}
 	rule := exactPath("read", p.Root, abs)
 	if p.Mode != Bypass && guarded(abs) {
-		return p.unless(p.allows("read", abs, true), "reads "+p.nameOf(abs)+", which may hold secrets", rule)
+		reason := "reads " + p.nameOf(abs) + ", which may hold secrets"
+		return p.unless(p.allows("read", abs, true), reason, rule).opening(tool.Read, abs)
 	}
-	allowed := p.folderOf(abs) != "" || p.isOpen(abs) || p.allows("read", abs, false)
+	allowed := p.folderOf(abs) != "" || p.inTemp(abs) || p.isOpen(abs) || p.allows("read", abs, false)
 	return p.unless(allowed, "reads "+abs+", outside the workspace", rule)
 }
 
-func (p Policy) edit(tool, abs string) Decision {
+func (p Policy) edit(caller, abs string) Decision {
 	if rule, denied := p.denies("edit", abs); denied {
 		return deniedBy(rule)
 	}
 	rule, name, folder := exactPath("edit", p.Root, abs), p.nameOf(abs), p.folderOf(abs)
+	byCaller := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.names(caller) })
 	switch {
+	case p.inTemp(abs):
+		name, _ = workspace.Within(p.Temp, abs)
+		allowed := p.Mode.Exceeds(Ask) || byCaller || slices.Contains(p.Allow, p.AllEdits(p.Root))
+		return p.change(allowed, "changes /tmp/"+name+" in the sandbox", p.AllEdits(p.Root))
 	case p.runsLater(abs):
-		return p.change(p.allows("edit", abs, true), "changes "+name+", which can make code run later", rule)
+		reason := "changes " + name + ", which can make code run later"
+		return p.change(p.allows("edit", abs, true), reason, rule).opening(tool.Edit, abs)
 	case p.isPrivate(abs):
 		return p.change(p.allows("edit", abs, true), "changes "+name+", which is among the agent's own settings and data", rule)
 	case folder == "":
 		return p.change(p.allows("edit", abs, false), "changes "+abs+", outside the workspace", rule)
+	case p.Mode == Confined && folder != p.Root:
+		reason := "changes " + name + ", which undo cannot take back"
+		return p.change(byCaller || p.allows("edit", abs, false), reason, p.AllEdits(folder)).opening(tool.Edit, abs)
 	}
-	allowed := p.Mode == AcceptEdits || p.Mode == Auto || p.Mode == Confined && folder == p.Root || p.allows("edit", abs, false) ||
-		slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.names(tool) })
-	return p.change(allowed, "changes "+name, p.AllEdits(folder))
+	return p.change(p.Mode.Exceeds(Ask) || byCaller || p.allows("edit", abs, false), "changes "+name, p.AllEdits(folder))
 }
 
 // folders lists those that are worked in.
@@ -106,7 +115,7 @@ func (p Policy) isOwn(abs string) bool { return p.isPrivate(abs) && !p.isOpen(ab
 // isPrivate lets someone work on a skill by making its folder the workspace.
 func (p Policy) isPrivate(abs string) bool {
 	_, inWorkspace := workspace.Within(p.Root, abs)
-	return slices.ContainsFunc(p.Private, func(dir string) bool {
+	return !p.inTemp(abs) && slices.ContainsFunc(p.Private, func(dir string) bool {
 		_, inside := workspace.Within(dir, abs)
 		rel, holdsWorkspace := workspace.Within(dir, p.Root)
 		return inside && !(inWorkspace && holdsWorkspace && rel != ".")

@@ -74,7 +74,7 @@ func (g *Gate) inForce() Policy {
 func (g *Gate) Readable(abs string) bool {
 	g.mu.Lock()
 	if g.searching == nil {
-		g.searching = new(g.inForce().withLinksResolved())
+		g.searching = new(g.inForce().ForManyFiles())
 	}
 	policy := g.searching
 	g.mu.Unlock()
@@ -231,13 +231,16 @@ func (p Policy) question(name string, action tool.Action, decision Decision) (qu
 	case needs(tool.Confirm):
 		question.Choices, question.Rules = question.Choices[:2], nil
 		question.Flag = "--permission-mode " + string(Bypass)
-	case allowing == Auto && p.asksInAuto(name, action.Needs):
+	case allowing == Auto && p.asksInAuto(name, action.Needs) && p.LacksSandbox != nil && p.LacksSandbox():
 		note = noSandboxNote
 	default:
 		question.Flag += " or --permission-mode " + string(allowing)
 	}
 	if p.Mode == Auto {
 		question.Text += note
+	}
+	if needs(tool.Shell) || needs(tool.Code) {
+		question.Text += p.whyNotUnasked()
 	}
 	return question, " To allow it, add " + question.Flag + "." + note
 }
@@ -287,6 +290,17 @@ func questionFor(name string, action tool.Action, decision Decision) ask.Questio
 	return question
 }
 
+// whyNotUnasked explains a question about a command in a mode that is meant to have none.
+func (p Policy) whyNotUnasked() string {
+	if why := p.unenforced(); why != "" {
+		return " It does not run unasked, because " + why + "."
+	}
+	if p.Mode == Confined && p.LacksSandbox != nil && p.LacksSandbox() {
+		return " It does not run unasked, because there is no sandbox here; `agent-code doctor` says how to get one."
+	}
+	return ""
+}
+
 func (p Policy) asksInAuto(name string, needs []tool.Need) bool {
 	p.Mode = Auto
 	return p.Decide(name, needs).Verdict == MustAsk
@@ -295,7 +309,7 @@ func (p Policy) asksInAuto(name string, needs []tool.Need) bool {
 // modeThatAllows returns the most careful mode that would allow the call, if no sandbox were lacking.
 func (p Policy) modeThatAllows(name string, needs []tool.Need) Mode {
 	p.LacksSandbox = nil
-	for _, p.Mode = range []Mode{AcceptEdits, Auto} {
+	for _, p.Mode = range []Mode{AcceptEdits, Confined, Auto} {
 		if p.Decide(name, needs).Verdict == Allowed {
 			return p.Mode
 		}

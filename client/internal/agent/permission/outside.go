@@ -5,15 +5,18 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 )
 
 // web counts as a command, because an address can carry data out. It changes nothing here,
 // so requests may run side by side.
-func (p Policy) web(name, host string) Decision {
+func (p Policy) web(name string, need tool.Need) Decision {
+	host := need.Target
 	if rule, denied := p.Forbids(host, ""); denied {
 		return deniedBy(rule)
 	}
-	allowed := p.Mode == Auto || slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesHost(host) || r.names(name) })
+	allowed := p.Mode == Auto || p.Mode == Confined && need.InSandbox ||
+		slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesHost(host) || r.names(name) })
 	reason := "makes requests to " + host
 	if host == "file" {
 		reason = "opens a file whose scripts can make requests to any public host"

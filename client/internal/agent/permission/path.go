@@ -73,19 +73,6 @@ func (r Rule) covers(root, abs string, wide bool) bool {
 	return resolveGlob(r.pattern, root, wide).covers(abs)
 }
 
-// withLinksResolved returns the policy with its deny rules' links followed once, as they lead now.
-// That makes it quick to ask about many files.
-func (p Policy) withLinksResolved() Policy {
-	p.Deny = slices.Clone(p.Deny)
-	for i, rule := range p.Deny {
-		if rule.tool == "read" {
-			root, _ := rule.judged(p.Root, p.Root)
-			p.Deny[i].resolved = resolveGlob(rule.pattern, root, true)
-		}
-	}
-	return p
-}
-
 // glob is a path pattern that no longer depends on the file system. All its texts are folded.
 type glob struct {
 	wide   bool

@@ -60,6 +60,8 @@ type Decision struct {
 	Rules []Rule
 	// Changes reports that the call may change something.
 	Changes bool
+	// Opens has the guarded files that the call needs, and that letting it through opens to it.
+	Opens []tool.Need
 }
 
 // and combines the decisions about two parts of one call.
@@ -81,6 +83,7 @@ func (d Decision) and(other Decision) Decision {
 		}
 	}
 	d.Changes = d.Changes || other.Changes
+	d.Opens = append(d.Opens, other.Opens...)
 	return d
 }
 
@@ -106,6 +109,10 @@ type Policy struct {
 	// LacksSandbox reports whether commands would run unconfined although the person has not chosen
 	// that. It is asked only when that matters, and may be nil.
 	LacksSandbox func() bool
+	// Unenforced says why a mode cannot count on the sandbox that there is, or is "". It may be nil.
+	Unenforced func(Mode) string
+	// Temp is the folder that confined commands have as /tmp, or "".
+	Temp string
 	// AskGit runs a read-only git command in a folder. It is asked only about a diff, and may be nil.
 	AskGit func(dir string, args []string) ([]byte, error)
 	// RootInside is the name that commands have for Root, if it is another.
@@ -150,7 +157,11 @@ func (p Policy) decideNeed(name string, need tool.Need) Decision {
 		decision.Rules = nil
 		return decision
 	case tool.Web:
-		return p.web(name, need.Target)
+		return p.web(name, need)
+	case tool.Connect:
+		return p.connect(need.Target)
+	case tool.Unsaved:
+		return p.unsaved(need.Target)
 	case tool.PrivateHost:
 		return p.privateHost(need.Target)
 	case tool.Unconfined:
@@ -180,15 +191,6 @@ func (p Policy) refuseOwner(kind, owner string) Decision {
 		return deniedBy(p.Deny[at])
 	}
 	return Decision{}
-}
-
-// runsUnasked reports whether the mode lets commands and skill code run. Auto does so only because
-// a sandbox keeps them in, or the person has chosen to go without.
-func (p Policy) runsUnasked() bool {
-	if p.Mode == Confined {
-		return p.Confined != nil && p.Confined()
-	}
-	return p.Mode == Auto && (p.LacksSandbox == nil || !p.LacksSandbox())
 }
 
 // change decides about something that may change the world, which no rule allows in Plan Mode.

@@ -27,7 +27,7 @@ func (p Policy) search(dir string, filter shellline.Filter) Decision {
 	if p.Env.Get("RIPGREP_CONFIG_PATH") != "" {
 		filter = shellline.Filter{}
 	}
-	p = p.withLinksResolved()
+	p = p.ForManyFiles()
 	skipsIgnored := filter.SkipsIgnored && git.Top(dir) != ""
 	_, inside := workspace.Within(p.Root, dir)
 	passes := func(abs string) bool {
@@ -49,11 +49,13 @@ func (p Policy) search(dir string, filter shellline.Filter) Decision {
 		case !entry.IsDir() && !skipped && !passes(abs):
 			found := p.read(abs)
 			found.Reason += " (the grep tool leaves such files out)"
+			opens := append(decision.Opens, found.Opens...)
 			if found.Verdict > decision.Verdict {
 				decision = found
 			}
+			decision.Opens = opens
 			// After a guarded file, only a denied one could still change the verdict.
-			if decision.Verdict == Denied || !p.deniesAnyRead() {
+			if decision.Verdict == Denied || !p.deniesAnyRead() && !p.Mode.KeepsFiles() {
 				return fs.SkipAll
 			}
 		}

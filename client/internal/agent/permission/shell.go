@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,7 @@ func (p Policy) shell(line string) Decision {
 	switch {
 	case decision.Verdict != MustAsk:
 	case slices.Contains(p.Allow, whole):
-		decision = Decision{Changes: decision.Changes}
+		decision = Decision{Changes: decision.Changes, Opens: decision.Opens}
 	case slices.Contains(decision.Rules, whole):
 		decision.Rules = []Rule{whole}
 	}
@@ -93,13 +94,21 @@ func (p Policy) paths(command shellline.Command) Decision {
 					decision = decision.and(p.change(p.Mode.Exceeds(Ask), "writes "+abs+" in the sandbox", Rule{}))
 				}
 			case redirected:
-				decision = decision.and(p.edit("", abs))
+				decision = decision.and(p.edit("", abs)).and(p.hiddenFromRedirection(abs))
 			default:
 				decision = decision.and(p.argument(command, abs))
 			}
 		}
 	}
 	return decision
+}
+
+// hiddenFromRedirection asks about a guarded file that the sandbox would have to show for it to be written.
+func (p Policy) hiddenFromRedirection(abs string) Decision {
+	if _, missing := os.Lstat(abs); missing != nil || !p.Mode.KeepsFiles() || p.passesUnnamed(abs) {
+		return Decision{}
+	}
+	return p.read(abs)
 }
 
 // readBy is read for a path that a command names. A program that prints nothing of a file needs no

@@ -57,6 +57,8 @@ type Need struct {
 	Target string
 	// Origin says whose code it is, for Code. A remembered answer holds for that origin alone.
 	Origin string
+	// InSandbox says, for Web, that the server is one that a confined command has started.
+	InSandbox bool
 }
 
 // Access is a kind of need.
@@ -79,6 +81,10 @@ const (
 	Web Access = "web"
 	// PrivateHost takes the HOST:PORT of an address on this machine or its own network.
 	PrivateHost Access = "host"
+	// Connect takes the HOST:PORT of any other connection that leaves the sandbox.
+	Connect Access = "connect"
+	// Unsaved lets a command change a file or folder of which undo has no copy. It takes a path as Edit does.
+	Unsaved Access = "unsaved"
 	// Unconfined takes a command line that is to run outside the sandbox.
 	Unconfined Access = "unconfined"
 	// Remote takes a command line that is to run on another machine.

@@ -25,6 +25,7 @@ func (ts *Set) fileTools() []tool.Tool {
 	}
 	tools := files.Tools(files.Options{
 		Root: ts.Root, DataDir: data, Readable: ts.readable, Showable: ts.showable, Record: ts.RecordEdit,
+		AsInSandbox: ts.inSandboxTemp, Temp: ts.Gate.Policy().Temp,
 	})
 	if inside := ts.runner.Path(ts.Root); inside != ts.Root {
 		for i := range tools {

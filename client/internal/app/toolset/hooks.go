@@ -3,9 +3,11 @@ package toolset
 import (
 	"context"
 
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/app/setup"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
 // ReadHooks takes up the hooks as they are now, and guards their scripts. In Core Mode none run.
@@ -21,7 +23,7 @@ func (ts *Set) ReadHooks(ctx context.Context) *hook.Set {
 		}
 	}
 	ts.hooks = hook.New(hook.Options{
-		Hooks: found.Run, Runner: ts.runner, Outside: ts.runner.Host, Root: ts.Root, Home: ts.Settings.Paths.Home,
+		Hooks: found.Run, Runner: hookRunner{ts.runner, ts.confinement}, Outside: ts.runner.Host, Root: ts.Root, Home: ts.Settings.Paths.Home,
 		Chat: ts.Chat, Mode: func() permission.Mode { return ts.Gate.Policy().Mode }, Notify: ts.Notify,
 	})
 	return ts.hooks
@@ -29,3 +31,14 @@ func (ts *Set) ReadHooks(ctx context.Context) *hook.Set {
 
 // Hooks are those of the last Toolbox.
 func (ts *Set) Hooks() *hook.Set { return ts.hooks }
+
+// hookRunner gives a hook the network that a command has.
+type hookRunner struct {
+	*Runner
+	confinement *confinement.Chat
+}
+
+func (r hookRunner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process, error) {
+	r.confinement.ForPerson(ctx, "the hook "+spec.Script).Apply(&spec)
+	return r.Runner.Start(ctx, spec)
+}

@@ -3,7 +3,9 @@ package toolset
 import (
 	"cmp"
 	"context"
+	"net/netip"
 
+	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/browser"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/web"
@@ -27,6 +29,12 @@ func (ts *Set) webTools() ([]tool.Tool, error) {
 		rule, _ := ts.Gate.Policy().Forbids(host, hostport)
 		return rule.String()
 	}
+	guard.Served = ts.served
+	allows := func(name string) func(string) bool {
+		return func(host string) bool {
+			return ts.Gate.Policy().Decide(name, []tool.Need{{Access: tool.Web, Target: host}}).Verdict == permission.Allowed
+		}
+	}
 	approve := func(name string) func(context.Context, string) error {
 		return func(ctx context.Context, hostport string) error {
 			return ts.Gate.Permit(ctx, name, tool.Action{Title: hostport, Needs: []tool.Need{{Access: tool.PrivateHost, Target: hostport}}})
@@ -34,13 +42,24 @@ func (ts *Set) webTools() ([]tool.Tool, error) {
 	}
 	ts.browser = browser.New(browser.Options{
 		Env: s.Env, Path: s.Browser.Path, Guard: guard, Root: ts.Root, Readable: ts.readable, Showable: ts.showable,
-		Approve: approve("browser"), AlsoSecret: setup.KeyVariables(),
+		Approve: approve("browser"), Allows: allows("browser"), AlsoSecret: setup.KeyVariables(),
 	})
 	search := web.Search{Provider: s.WebSearch.Provider, URL: s.WebSearch.URL, Key: func(ctx context.Context) (string, error) {
 		return s.Reveal(ctx, "web_search.api_key", cmp.Or(s.WebSearch.APIKey, s.Env.Get("BRAVE_API_KEY")))
 	}}
-	ts.web = append(web.Tools(web.Options{Guard: guard, Root: ts.Root, Approve: approve("web_fetch"), Search: search}), ts.browser.Tool())
+	fetching := web.Options{Guard: guard, Root: ts.Root, Approve: approve("web_fetch"), Allows: allows("web_fetch"), Search: search}
+	ts.web = append(web.Tools(fetching), ts.browser.Tool())
 	return ts.web, nil
+}
+
+// served finds a server in the sandbox by either of its ports.
+func (ts *Set) served(port uint16) (netip.AddrPort, bool) {
+	for _, server := range ts.runner.Servers() {
+		if server.Inside == port || server.Outside == port {
+			return netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), server.Outside), true
+		}
+	}
+	return netip.AddrPort{}, false
 }
 
 // ForgetAddresses closes the browser, and has private addresses asked about again.
@@ -52,6 +71,7 @@ func (ts *Set) closeWeb() {
 		ts.browser.Close()
 	}
 	ts.browser, ts.web = nil, nil
+	ts.confinement.Forget()
 }
 
 // Link connects to another machine, in place of any that is linked.

@@ -3,20 +3,21 @@ package toolset
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agent-code/agent-code/client/internal/app/setup"
 	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/client/internal/system/config"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
-	"github.com/agent-code/agent-code/client/internal/system/sandbox/bubblewrap"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
@@ -24,12 +25,14 @@ import (
 const (
 	Auto       = "auto"
 	Bubblewrap = "bubblewrap"
+	Landlock   = "landlock"
+	Seatbelt   = "seatbelt"
 	Podman     = "podman"
 	None       = "none"
 )
 
-// Runner is where a workspace's commands and skill code run. It finds out whether
-// bubblewrap works only when something is to run, or the model is to be told.
+// Runner is where a workspace's commands and skill code run. It finds out which
+// sandbox works only when something is to run, or the model is to be told.
 type Runner struct {
 	Host *sandbox.Host
 
@@ -37,15 +40,17 @@ type Runner struct {
 	root     string
 	// kind and network are fixed, so that a changed settings file cannot move a running agent out of its sandbox.
 	kind     string
-	network  bool
+	network  sandbox.Network
 	bypassed func() bool
 	notify   func(string)
 
 	// added lists the folders that commands may write besides the workspace. It may be nil.
 	added func() []string
 
-	bubblewrap func() *bubblewrap.Runner
-	checked    func() error
+	folders func() storage.Folders
+	// native returns the system's own sandbox, and why it does not work. chosen has it once it is made.
+	native     func() (*confine.Runner, error)
+	chosen     atomic.Pointer[confine.Runner]
 	told       sync.Once
 	podman     *podman.Runner
 	identities *git.Known
@@ -60,24 +65,31 @@ func NewRunner(
 	}
 	r := &Runner{
 		Host: sandbox.NewHost(settings.Env, setup.KeyVariables()...), settings: settings, root: root,
-		kind: settings.Sandbox.Kind, network: settings.Sandbox.Network != config.NetworkOff,
+		kind: settings.Sandbox.Kind, network: networkOf(settings.Sandbox.Network),
 		bypassed: bypassed, notify: notify, identities: &shared.identities,
 	}
 	r.Host.ShareWatchdog(&shared.watchdog)
 	r.Host.Allow(settings.Sandbox.Env)
-	r.bubblewrap = sync.OnceValue(func() *bubblewrap.Runner {
-		return bubblewrap.New(bubblewrap.Options{
-			Host: r.Host, Shared: &shared.bubblewrap, Root: root, Home: settings.Paths.Home,
-			Network: r.network, Readable: r.readable(), Hidden: r.hidden(), Added: r.added,
-			StateDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(root)),
-			CacheDir: filepath.Join(settings.Paths.Data, "sandbox", workspace.Key(workspace.InMainCheckout(root)), "cache"),
-		})
+	r.folders = sync.OnceValue(func() storage.Folders { return storage.Of(settings.Paths.Data, root) })
+	r.native = sync.OnceValues(func() (*confine.Runner, error) {
+		chosen, err := r.chooseBackend(&shared.sandboxes)
+		r.chosen.Store(chosen)
+		return chosen, err
 	})
-	r.checked = sync.OnceValue(func() error { return r.bubblewrap().Check(context.Background()) })
 	if r.kind == Podman {
 		r.podman = r.Container()
 	}
 	return r
+}
+
+func networkOf(setting config.Network) sandbox.Network {
+	switch setting {
+	case config.NetworkOpen:
+		return sandbox.Open
+	case config.NetworkOff:
+		return sandbox.NoNetwork
+	}
+	return sandbox.Filtered
 }
 
 // Container is the workspace's Podman sandbox, whether or not it is the chosen one.
@@ -89,7 +101,7 @@ func (r *Runner) Container() *podman.Runner {
 	}
 	return podman.New(podman.Options{
 		Env: s.Env, Root: r.root, Home: s.Paths.Home,
-		Image: s.Sandbox.Image, Runtime: s.Sandbox.Runtime, Network: r.network,
+		Image: s.Sandbox.Image, Runtime: s.Sandbox.Runtime, Network: r.network != sandbox.NoNetwork,
 		Readable: r.readable(), Hidden: r.hidden(), DataDir: s.SkillDataDir(), Data: s.SkillDataHere,
 	})
 }
@@ -143,15 +155,13 @@ func (r *Runner) leadsToOtherWorktree(found library.Found) bool {
 
 // MayConfine reports, without finding out, whether there could be a sandbox.
 func (r *Runner) MayConfine() bool {
-	return r.kind != None && (r.kind != Auto || runtime.GOOS == "linux")
+	return r.kind != None && (r.kind != Auto || len(r.backends()) > 0)
 }
 
-// Unavailable says why the kind auto cannot confine commands here, or is nil.
+// Unavailable says why the system's own sandbox cannot confine commands here, or is nil.
 func (r *Runner) Unavailable() error {
-	if runtime.GOOS != "linux" {
-		return errors.New("bubblewrap runs on Linux only\nFor a sandbox here, install Podman and run `agent-code config set sandbox.kind podman`.")
-	}
-	return r.checked()
+	_, err := r.native()
+	return err
 }
 
 // Kind is what runs commands now: never Auto. A kind that was chosen by name stands even if
@@ -163,13 +173,14 @@ func (r *Runner) Kind() string {
 	case r.bypassed():
 		return None
 	}
-	if err := r.Unavailable(); err != nil {
+	native, err := r.native()
+	if err != nil {
 		r.told.Do(func() {
 			r.notify("Nothing confines commands and skill code here. `agent-code doctor` says how to get a sandbox.")
 		})
 		return None
 	}
-	return Bubblewrap
+	return native.Name()
 }
 
 func (r *Runner) confines() bool { return r.Kind() != None }
@@ -180,10 +191,43 @@ func (r *Runner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process
 	case Podman:
 		spec.Env = append(r.Host.Allowed(), spec.Env...)
 		return r.podman.Start(ctx, spec)
-	case Bubblewrap:
-		return r.bubblewrap().Start(ctx, spec)
+	case None:
+		return r.Host.Start(ctx, spec)
 	}
-	return r.Host.Start(ctx, spec)
+	native, err := r.native()
+	if native == nil {
+		return nil, err
+	}
+	if err != nil {
+		// The person may have mended the cause since.
+		if err := native.Check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return native.Start(ctx, spec)
+}
+
+// Enforced says what the sandbox in use really keeps to.
+func (r *Runner) Enforced() (enforced sandbox.Enforced, confines bool) {
+	switch r.Kind() {
+	case None:
+		return sandbox.Enforced{Network: sandbox.Open}, false
+	case Podman:
+		return r.podman.Enforced(), true
+	}
+	if native, _ := r.native(); native != nil {
+		return native.Enforced(), true
+	}
+	// No command starts.
+	return sandbox.Enforced{Network: sandbox.NoNetwork}, true
+}
+
+// Servers lists what listens in the sandbox.
+func (r *Runner) Servers() []sandbox.Server {
+	if native := r.chosen.Load(); native != nil {
+		return native.Servers()
+	}
+	return nil
 }
 
 // Path implements sandbox.Runner.
@@ -195,35 +239,42 @@ func (r *Runner) Path(hostPath string) string {
 }
 
 // Git is the workspace's repository. A look at it is not worth starting a container for,
-// where bubblewrap can confine it as well.
+// where the system's own sandbox can confine it as well.
 func (r *Runner) Git() git.Repo {
 	if r.podman != nil && git.Top(r.root) != "" && r.Unavailable() == nil {
-		return git.Repo{Runner: r.bubblewrap(), Dir: r.root, Known: r.identities}
+		return git.Repo{Runner: r.chosen.Load(), Dir: r.root, Known: r.identities}
 	}
 	return git.Repo{Runner: r, Dir: r.root, Known: r.identities}
 }
 
 // Where tells the model where its commands run.
 func (r *Runner) Where(bypassed bool) string {
-	network := " It has no network."
-	if r.network {
-		network = " It has a network."
-	}
+	network := map[sandbox.Network]string{
+		sandbox.NoNetwork: " It has no network.", sandbox.Open: " It has a network.",
+		sandbox.Filtered: " Its network is filtered: the person is asked about new hosts.",
+	}[r.network]
 	start := fmt.Sprintf("The workspace is %s, on %s. Each command starts there, in a new shell", r.root, runtime.GOOS)
 	switch {
 	case r.podman != nil:
 		return fmt.Sprintf("Commands run in an Alpine Linux container, in a new shell each, with the workspace at %s. "+
 			"Install what is missing with `apk add`; it stays. The file tools work outside it, so give them relative paths.%s", r.Path(r.root), network)
-	case r.kind == Bubblewrap || r.kind == Auto && !bypassed && r.Unavailable() == nil:
-		return start + ", in a sandbox that can write only the workspace and a /tmp of its own, and hides the home folder." + network
+	case r.kind == None || r.kind == Auto && (bypassed || r.Unavailable() != nil):
+		return start + ", with the machine's network."
 	}
-	return start + ", with the machine's network."
+	temp := "a /tmp of its own"
+	if native, _ := r.native(); native != nil && native.Enforced().Temp == "" {
+		temp = "$TMPDIR"
+	}
+	return start + ", in a sandbox that can write only the workspace and " + temp + ", and hides the home folder." + network
 }
 
 // Close ends every process that was started.
 func (r *Runner) Close() {
 	if r.podman != nil {
 		r.podman.Close()
+	}
+	if native := r.chosen.Load(); native != nil {
+		native.Close()
 	}
 	r.Host.Close()
 }

@@ -3,14 +3,13 @@ package toolset
 import (
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/proc"
-	"github.com/agent-code/agent-code/client/internal/system/sandbox/bubblewrap"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
 )
 
-// Shared is what the sets of one process have in common: whether bubblewrap works, in which repositories
-// commands are running, their watchdog, and what git has said.
+// Shared is what the sets of one process have in common: their sandboxes, their watchdog, and what git has said.
 // The zero value is ready, and it is safe for concurrent use.
 type Shared struct {
-	bubblewrap bubblewrap.Shared
+	sandboxes  confine.Shared
 	watchdog   proc.Watchdog
 	identities git.Known
 }

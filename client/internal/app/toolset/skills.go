@@ -1,6 +1,7 @@
 package toolset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
@@ -36,7 +38,7 @@ func (ts *Set) Skills() *skills.Set {
 		CacheDir: filepath.Join(data, "cache", "exports"), DataDir: ts.Settings.SkillDataDir(), Agree: agreement(ts.Asker),
 		// A skill may start a Python of its own.
 		Starting: func(s python.Skill) error { return ts.clearBytecode(ts.skillCalled(s.Name)) },
-		Confined: ts.runner.confines, Settings: func(name string) string {
+		Enclose:  ts.encloseSkill, Settings: func(name string) string {
 			own := ts.Settings.SkillOf(context.Background(), ts.skillCalled(name))
 			values, _ := ts.Settings.OfSkill(own) // A call reports settings that are malformed.
 			return fmt.Sprint(string(own.Origin), values)
@@ -66,6 +68,20 @@ func (ts *Set) Skills() *skills.Set {
 	})
 	ts.skills = set
 	return set
+}
+
+// encloseSkill holds a skill's process to its permissions. Its packages come from where a command's do.
+func (ts *Set) encloseSkill(ctx context.Context, s python.Skill, installing bool) (python.Enclosure, error) {
+	permissions, err := ts.skillCalled(s.Name).Permissions()
+	if err != nil {
+		return nil, err
+	}
+	if installing {
+		permissions.Network = nil
+	}
+	return ts.confinement.ForSkill(ctx, confinement.Skill{
+		Name: s.Name, Key: cmp.Or(s.Data, s.Name), Permissions: permissions, Settings: s.Config,
+	})
 }
 
 // MachineOf is where skills' commands run with these settings.

@@ -6,11 +6,13 @@ package toolset
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/addon"
@@ -24,6 +26,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/ssh"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
 	"github.com/agent-code/agent-code/shared/scan"
 )
 
@@ -60,10 +63,11 @@ type Options struct {
 // Set is used by one task at a time.
 type Set struct {
 	Options
-	runner *Runner
-	shell  *shell.Shell
-	files  []tool.Tool
-	link   *ssh.Link
+	runner      *Runner
+	confinement *confinement.Chat
+	shell       *shell.Shell
+	files       []tool.Tool
+	link        *ssh.Link
 	// bypassed is whether the last task began in the mode bypass.
 	bypassed bool
 	// began holds the skills that the person has started in this chat without a message.
@@ -98,7 +102,13 @@ func New(options Options) *Set {
 	bypassed := func() bool { return ts.Gate.Policy().Mode == permission.Bypass }
 	ts.runner = NewRunner(ts.Settings, ts.Shared, ts.Root, bypassed, ts.Notify)
 	ts.runner.added = func() []string { return ts.Gate.Policy().Added }
+	ts.confinement = confinement.New(confinement.Options{
+		Runner: ts.runner, Gate: ts.Gate, Env: ts.Settings.Env, Root: ts.Root, Home: ts.Settings.Paths.Home,
+		Network: ts.runner.network,
+	})
+	temp := workspace.Resolve(ts.Root, filepath.Join(ts.runner.folders().State, "tmp"))
 	ts.Gate.Change(func(p *permission.Policy) {
+		p.Unenforced, p.Temp = ts.confinement.Unenforced, temp
 		p.Confined, p.LacksSandbox, p.RootInside = ts.runner.confines, ts.lacksSandbox, ts.runner.Path(ts.Root)
 		p.AskGit, p.Env = ts.askGit, ts.Settings.Env
 	})
@@ -107,9 +117,7 @@ func New(options Options) *Set {
 	shellOptions.ExplainWithheld = ts.runner.Host.ExplainWithheld
 	shellOptions.MaskByFiles, shellOptions.JobsChanged = ts.MaskByFiles, ts.JobsChanged
 	if ts.runner.MayConfine() {
-		shellOptions.Outside, shellOptions.Confinement = ts.runner.Host, func() shell.Confinement {
-			return shell.Confinement{Active: ts.runner.confines(), Offline: !ts.runner.network, Home: ts.Settings.Paths.Home}
-		}
+		shellOptions.Outside, shellOptions.Confinement = ts.runner.Host, ts.confinement
 	}
 	ts.shell = shell.New(shellOptions)
 	ts.NewChat()
@@ -176,6 +184,9 @@ func (ts *Set) Close() {
 	ts.Unlink()
 	ts.runner.Close()
 }
+
+// Confinement fits the sandbox to the chat.
+func (ts *Set) Confinement() *confinement.Chat { return ts.confinement }
 
 // Shell runs commands.
 func (ts *Set) Shell() *shell.Shell { return ts.shell }

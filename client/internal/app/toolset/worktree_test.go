@@ -116,15 +116,11 @@ func TestAWorktreeAddedWhileCommandsRunWorksAndIsGuarded(t *testing.T) {
 	sandboxtest.Must(t, inFirst, first, commit)
 }
 
-func TestNewSubmodulesAreMountedOnlyOnceTheRepositoryIsIdle(t *testing.T) {
+func TestANewSubmoduleIsGuardedAlthoughACommandRuns(t *testing.T) {
 	m := newMachine(t)
 	main, settings := m.repository()
-	tree := m.worktree(settings, "one")
-	finish := m.hold(m.runner(settings, tree), tree, "true")
-	m.outside("git init -q --bare project/.git/modules/lib")
 	inMain := m.runner(settings, main)
-	const isMounted = "grep -q modules/lib /proc/self/mountinfo"
-	m.refuses(inMain, main, isMounted)
-	finish()
-	sandboxtest.Must(t, inMain, main, isMounted)
+	defer m.hold(inMain, main, "true")()
+	m.outside("git init -q --bare project/.git/modules/lib")
+	m.refuses(inMain, main, "touch .git/modules/lib/hooks/post-checkout")
 }

@@ -40,10 +40,10 @@ type message struct {
 // child is one running host.py. After any failure but the skill's own exception it is
 // closed, so a late answer can never be taken for that of the next request.
 type child struct {
-	digest   digests
-	given    string
-	confined bool
-	exports  Exports
+	digest    digests
+	given     string
+	enclosure Enclosure
+	exports   Exports
 
 	process *sandbox.Process
 	// messages begins with an empty result, when the host is ready.

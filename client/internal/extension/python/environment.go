@@ -135,6 +135,12 @@ func (h *Hosts) install(ctx context.Context, s Skill, env environment) error {
 	}
 	spec.Args = append([]string{h.options.Python, "-I", "-c", environmentScript, h.options.Runner.Path(env.dir)}, env.requirements...)
 	spec.Stdin, spec.MergeStderr = false, true
+	enclosure, err := h.enclose(ctx, s, true)
+	if err != nil {
+		return err
+	}
+	confine(&spec, enclosure)
+	defer enclosure.Attend(ctx)()
 	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("installing its dependencies took over %v", installTimeout))
 	defer cancel()
 	process, err := h.start(ctx, spec)
@@ -147,7 +153,9 @@ func (h *Hosts) install(ctx context.Context, s Skill, env environment) error {
 	if status, err := process.Wait(); err != nil || ctx.Err() != nil {
 		return errors.Join(err, context.Cause(ctx))
 	} else if status != 0 {
-		return fmt.Errorf("its dependencies could not be installed, which takes uv or Python's venv and pip: %s", &printed)
+		failure := fmt.Errorf("its dependencies could not be installed, which takes uv or Python's venv and pip: %s", &printed)
+		_, failure = withNotes(enclosure, "", failure)
+		return failure
 	}
 	others, _ := os.ReadDir(data.Name()) // What is left over only takes up room.
 	for _, other := range others {

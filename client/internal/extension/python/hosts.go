@@ -39,8 +39,8 @@ type Options struct {
 	Settings func(name string) string
 	// Starting, if set, is called before a skill's process starts, and can keep it from that.
 	Starting func(s Skill) error
-	// Confined, if set, reports whether Runner confines what it starts now.
-	Confined func() bool
+	// Enclose, if set, returns the sandbox's part in the skill's process, or in the one that installs its packages.
+	Enclose func(ctx context.Context, s Skill, installing bool) (Enclosure, error)
 	// Kind is zero for skills.
 	Kind Kind
 }
@@ -87,8 +87,7 @@ type slot struct {
 	// turn is full while child is in use.
 	turn     chan struct{}
 	child    *child
-	deadline *time.Timer
-	timeout  time.Duration
+	deadline *deadline
 }
 
 func (s *slot) vacate() {
@@ -193,7 +192,12 @@ func (h *Hosts) ask(ctx context.Context, s Skill, r request, console Console) (r
 		if err := h.revive(ctx, s, slot); err != nil {
 			return err
 		}
-		result, err = slot.child.ask(ctx, r, console.pausing(slot.deadline, slot.timeout))
+		enclosure := slot.child.enclosure
+		slot.deadline.allowFor(enclosure)
+		leave := enclosure.Attend(ctx)
+		result, err = slot.child.ask(ctx, r, console.pausing(slot.deadline.timer, slot.deadline.timeout))
+		leave()
+		result, err = withNotes(enclosure, result, err)
 		return err
 	})
 	return result, err
@@ -212,8 +216,8 @@ func (h *Hosts) withSlot(ctx context.Context, s Skill, use func(context.Context,
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timeout := cmp.Or(s.Timeout, h.options.Timeout)
-	slot.timeout, slot.deadline = timeout, time.AfterFunc(timeout, func() { cancel(fmt.Errorf("%w within %v, so it was stopped", ErrNoAnswer, timeout)) })
-	defer slot.deadline.Stop()
+	slot.deadline = newDeadline(timeout, func() { cancel(fmt.Errorf("%w within %v, so it was stopped", ErrNoAnswer, timeout)) })
+	defer slot.deadline.timer.Stop()
 	err := ctx.Err()
 	if err == nil {
 		err = use(ctx, slot)
@@ -237,16 +241,26 @@ func (h *Hosts) slotOf(s Skill) *slot {
 }
 
 // revive fills slot with a living child that has imported s with its present settings.
-// One that was started while the sandbox was off does not outlive that.
-func (h *Hosts) revive(ctx context.Context, s Skill, slot *slot) (err error) {
-	confined := h.options.Confined != nil && h.options.Confined()
-	if c := slot.child; c != nil && c.alive() && c.given == s.given() && (c.confined || !confined) {
-		return nil
+// One that was started while the sandbox was off, or within other limits, does not outlive that.
+func (h *Hosts) revive(ctx context.Context, s Skill, slot *slot) error {
+	enclosure, err := h.enclose(ctx, s, false)
+	if err != nil {
+		return err
+	}
+	if c := slot.child; c != nil && c.alive() && c.given == s.given() {
+		if stamp := enclosure.Stamp(); stamp == "" || stamp == c.enclosure.Stamp() {
+			return nil
+		}
 	}
 	slot.vacate()
-	if slot.child, err = h.startChild(ctx, s); err == nil {
-		slot.child.confined = confined
-		h.writeCache(s, slot.child.digest, slot.child.exports)
+	slot.deadline.allowFor(enclosure)
+	leave := enclosure.Attend(ctx)
+	slot.child, err = h.startChild(ctx, s, enclosure)
+	leave()
+	if err != nil {
+		_, err = withNotes(enclosure, "", err)
+		return err
 	}
-	return err
+	h.writeCache(s, slot.child.digest, slot.child.exports)
+	return nil
 }

@@ -28,7 +28,7 @@ var (
 const installHint = `install Python 3.10 or newer (apt install python3, brew install python, or from python.org), or name one in the "python" setting`
 
 // startChild returns a child that has imported s.
-func (h *Hosts) startChild(ctx context.Context, s Skill) (*child, error) {
+func (h *Hosts) startChild(ctx context.Context, s Skill, enclosure Enclosure) (*child, error) {
 	file, err := EntryFile(s.Dir, h.options.Kind.File)
 	if err != nil {
 		return nil, err
@@ -51,13 +51,14 @@ func (h *Hosts) startChild(ctx context.Context, s Skill) (*child, error) {
 		return nil, err
 	}
 	spec.Args = []string{env.interpreter, "-c", bootstrapScript, strconv.Itoa(len(hostScript)), h.options.Runner.Path(spec.Mounts[0].Path)}
+	confine(&spec, enclosure)
 	process, err := h.start(h.life, spec)
 	if err != nil {
 		return nil, err
 	}
 
 	c := attach(process)
-	c.digest, c.given = digest, s.given()
+	c.digest, c.given, c.enclosure = digest, s.given(), enclosure
 	if _, err := c.exchange(ctx, []byte(hostScript), Console{}); err != nil {
 		if ctx.Err() != nil {
 			return nil, err

@@ -22,7 +22,9 @@ func (c *Chat) runUntilAccepted(ctx context.Context, a *agent.Agent) (string, er
 		}
 		var reasons string
 		// What such a hook changes, as a formatter does, is part of the task.
-		err = c.watchCommand(ctx, checkpoint.Effects{}, func() { reasons = c.Tools.Hooks().Stop(ctx, answer, sendBacks > 0) })
+		err = c.watchCommand(ctx, checkpoint.Effects{}, func(checkpoint.Cover) {
+			reasons = c.Tools.Hooks().Stop(ctx, answer, sendBacks > 0)
+		})
 		if err != nil || reasons == "" {
 			return answer, err
 		}

@@ -22,14 +22,19 @@ func (c *Chat) watch(ctx context.Context, action tool.Action) (result tool.Resul
 			effects = c.EffectsOf(need.Target, c.Root)
 		}
 	}
-	refusal := c.watchCommand(ctx, effects, func() { result, err = action.Run(ctx) })
+	refusal := c.watchCommand(ctx, effects, func(cover checkpoint.Cover) {
+		err = c.Tools.Confinement().Cover(ctx, action, cover.Unsaved, cover.Unrecorded)
+		if err == nil {
+			result, err = action.Run(ctx)
+		}
+	})
 	return result, errors.Join(refusal, err)
 }
 
-func (c *Chat) watchCommand(ctx context.Context, effects checkpoint.Effects, run func()) error {
-	return c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func(checkpoint.Cover) (lasting bool) {
+func (c *Chat) watchCommand(ctx context.Context, effects checkpoint.Effects, run func(checkpoint.Cover)) error {
+	return c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func(cover checkpoint.Cover) (lasting bool) {
 		jobs := c.Tools.Shell().JobsStarted()
-		run()
+		run(cover)
 		return c.Tools.Shell().JobsStarted() > jobs
 	}})
 }
@@ -54,7 +59,7 @@ func (c *Chat) endRecording(ctx context.Context, result *Result) (key string) {
 // Watched runs do, which may change any file, as a task of its own.
 func (c *Chat) Watched(ctx context.Context, title string, effects checkpoint.Effects, do func() error) Result {
 	return c.asTask(ctx, title, func() (err error) {
-		refusal := c.watchCommand(ctx, effects, func() { err = do() })
+		refusal := c.watchCommand(ctx, effects, func(checkpoint.Cover) { err = do() })
 		return errors.Join(refusal, err)
 	})
 }

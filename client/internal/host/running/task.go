@@ -118,7 +118,9 @@ func (c *Chat) withAgent(ctx context.Context, do func(*agent.Agent) (string, err
 	}
 	c.agent = a
 	before := len(c.branch.History())
+	endTask := c.Tools.Confinement().BeginTask(ctx)
 	result.Text, result.Err = do(a)
+	endTask()
 	c.agent = nil
 	if result.Err != nil && ctx.Err() == nil {
 		// The person may now replace the key in the secret store.

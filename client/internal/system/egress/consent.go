@@ -20,6 +20,15 @@ type Destination struct {
 
 func (d Destination) String() string { return endpoint{d.Host, d.Port}.String() }
 
+// DestinationOf returns where an http or https URL leads, with localhost for each of that host's names.
+func DestinationOf(u *url.URL) (Destination, error) {
+	to, err := parseEndpoint(HostPort(u))
+	if IsLoopback(to.host) {
+		to.host = "localhost"
+	}
+	return Destination{Host: to.host, Port: to.port}, err
+}
+
 // RefusedError is the no of a Guard's Consent.
 type RefusedError struct{ Err error }
 

@@ -39,7 +39,7 @@ func (g *Guard) consentToName(ctx context.Context, hostport, name string) (strin
 	}
 	named := Destination{Host: host, Port: to.port, Tunnel: true}
 	if rule := g.Forbids(host, ""); rule != "" {
-		return named.String(), &BlockedError{named.String(), rule}
+		return named.String(), &BlockedError{HostPort: named.String(), Rule: rule}
 	}
 	if err := g.Consent(ctx, named); err != nil {
 		return named.String(), &RefusedError{err}

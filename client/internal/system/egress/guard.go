@@ -41,13 +41,16 @@ type Guard struct {
 
 	// tls says which certificate authorities are trusted. Its result is shared, so it must be cloned.
 	tls     func() *tls.Config
-	allowed sync.Map // set of endpoint
+	allowed *sync.Map // set of endpoint
 }
 
-// BlockedError refuses a private address, or one that a rule forbids.
-type BlockedError struct{ HostPort, Rule string }
+// BlockedError refuses a private address, or one that a rule forbids, or one for the reason Why.
+type BlockedError struct{ HostPort, Rule, Why string }
 
 func (e *BlockedError) Error() string {
+	if e.Why != "" {
+		return e.HostPort + " was blocked because " + e.Why
+	}
 	if e.Rule != "" {
 		return e.HostPort + " was blocked by the rule " + e.Rule
 	}
@@ -62,6 +65,7 @@ func New(env environ.Env, allowHosts []string) (*Guard, error) {
 			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 		},
 		Upstream: env.Proxy(),
+		allowed:  &sync.Map{},
 		tls:      sync.OnceValue(env.TLS),
 		Forbids:  func(string, string) string { return "" },
 	}
@@ -82,18 +86,13 @@ func (g *Guard) Allow(hostport string) error {
 	return err
 }
 
-// Copy returns a guard with the same fields, which shares no approvals with g.
-func (g *Guard) Copy() *Guard {
-	return &Guard{
-		Lookup: g.Lookup, Upstream: g.Upstream, Forbids: g.Forbids, Consent: g.Consent, Served: g.Served,
-		Failed: g.Failed, tls: g.tls,
-	}
-}
+// Sharing returns a guard with the same fields, and the same approvals from now on too.
+func (g *Guard) Sharing() *Guard { return new(*g) }
 
 // Only returns a guard that allows one private HOST:PORT, and asks about nothing.
 func (g *Guard) Only(hostport string) (*Guard, error) {
-	only := g.Copy()
-	only.Consent, only.Served = nil, nil
+	only := g.Sharing()
+	only.Consent, only.Served, only.allowed = nil, nil, &sync.Map{}
 	return only, only.Allow(hostport)
 }
 
@@ -147,7 +146,7 @@ func (g *Guard) find(ctx context.Context, u *url.URL, approved bool) (way, error
 	if err != nil {
 		return way{}, err
 	}
-	blocked := &BlockedError{to.String(), g.Forbids(to.host, "")}
+	blocked := &BlockedError{HostPort: to.String(), Rule: g.Forbids(to.host, "")}
 	if blocked.Rule != "" {
 		return way{}, blocked
 	}

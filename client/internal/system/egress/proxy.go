@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"sync/atomic"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,9 +17,9 @@ import (
 type Proxy struct {
 	guard func() *Guard
 	// failed is set for a browser.
-	failed func(hostport string, err error)
-	address  string
-	server   *http.Server
+	failed  func(hostport string, err error)
+	address string
+	server  *http.Server
 	// transport is made at first need, since loading certificate authorities takes milliseconds.
 	transport func() *Transport
 	forwarded atomic.Bool
@@ -109,7 +109,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 		// ReverseProxy drops the parts of a query that it cannot parse.
 		Rewrite:       func(pr *httputil.ProxyRequest) { pr.Out.URL.RawQuery = pr.In.URL.RawQuery },
 		Transport:     p.transport(),
-		BufferPool: largeBuffers{},
+		BufferPool:    largeBuffers{},
 		FlushInterval: -1,
 		ErrorLog:      p.server.ErrorLog,
 		ErrorHandler:  func(w http.ResponseWriter, r *http.Request, err error) { p.fail(w, guard, HostPort(r.URL), err) },

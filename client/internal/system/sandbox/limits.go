@@ -36,14 +36,18 @@ type Limits struct {
 	Filtered bool
 	// Apart, if set, names a sandbox that shares no processes, loopback, temp folder or caches with others.
 	Apart string
+	// Private, if set, names a process whose variables no other may read.
+	Private string
 }
 
 // Enforced is what a runner really keeps to, besides confining writes and hiding the home folder.
 type Enforced struct {
 	// Network is Open where the runner was to filter it, and cannot.
 	Network Network
-	// InWorkspace says that it can guard files inside the workspace: git's hooks and settings, and those of Limits.
-	InWorkspace bool
+	// GitHooks says that the hooks and the settings of the workspace's repository are read-only.
+	GitHooks bool
+	// Limits says that it keeps to the files of Limits.
+	Limits bool
 	// Temp is the folder that processes have as /tmp. It is "" if they have only $TMPDIR.
 	Temp string
 }

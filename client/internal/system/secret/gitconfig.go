@@ -58,3 +58,24 @@ func MaskGitLogins(text string, configs ...string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
+
+// WithoutGitLogins returns a file of git's settings without its logins, if it has any.
+func WithoutGitLogins(path string) (text string, hasLogin bool) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	file, err := openWithoutWaiting(path)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	var content strings.Builder
+	pairs := gitLogins(io.TeeReader(file, &content))
+	for i := 0; i < len(pairs); i += 2 {
+		pairs[i+1] = ""
+		if strings.HasPrefix(pairs[i], "://") {
+			pairs[i+1] = "://"
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(content.String()), pairs != nil
+}

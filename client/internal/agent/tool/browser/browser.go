@@ -33,6 +33,8 @@ type Options struct {
 	// Path is the setting browser.path.
 	Path  string
 	Guard *egress.Guard
+	// Allows reports whether a host needs no question. It may be nil.
+	Allows func(host string) bool
 	// Root is the resolved workspace, outside which no file is loaded.
 	Root string
 	// Readable says whether a page may load a file of the workspace. It is called from any

@@ -22,6 +22,7 @@ const (
 
 func (p page) open(target web.Target) (tool.Result, error) {
 	s := p.session
+	s.enclosure.Named(target)
 	s.mu.Lock()
 	clear(s.unreachable)
 	if target.Need.Access == tool.Read {

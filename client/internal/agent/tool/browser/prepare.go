@@ -95,6 +95,7 @@ func (b *Browser) prepareAct(a args, do step) (tool.Action, error) {
 	action := tool.Action{Title: a.title(), Run: func(ctx context.Context) (tool.Result, error) { return b.run(ctx, a, checked) }}
 	if site.Target != "" {
 		action.Title, action.Needs = action.Title+" on "+site.Target, []tool.Need{site}
+		action.Needs[0].InSandbox = s.showsSandbox(s.currentTab())
 	}
 	intent := action.Title
 	action.Check = func(ctx context.Context) (err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/agent-code/agent-code/client/internal/agent/tool/web"
 	"github.com/agent-code/agent-code/client/internal/system/egress"
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 )
@@ -22,10 +23,11 @@ const (
 
 // session is one run of Chromium.
 type session struct {
-	options  Options
-	proxy    *egress.Proxy
-	chromium chromium
-	client   *cdp.Client
+	options   Options
+	enclosure *web.Enclosure
+	proxy     *egress.Proxy
+	chromium  chromium
+	client    *cdp.Client
 	// private is the incognito context of all tabs. In it, nothing is written to the profile.
 	private proto.BrowserBrowserContextID
 	// life ends when the wire does.
@@ -62,7 +64,9 @@ func startSession(ctx context.Context, o Options, supervisor *proc.Supervisor) (
 	defer cancel()
 	s := &session{options: o, attached: map[proto.TargetSessionID]attachment{}, unreachable: map[string]error{}}
 	var err error
-	if s.proxy, err = o.Guard.StartProxy(s.requestFailed); err != nil {
+	s.enclosure = web.Enclose(o.Guard, o.Allows)
+	s.proxy, err = s.enclosure.Guard.StartProxy(s.requestFailed)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.chromium.start(ctx, o, supervisor); err != nil {

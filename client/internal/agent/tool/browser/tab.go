@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -24,7 +25,9 @@ type tab struct {
 
 	// These are guarded by the session's mu.
 	// site is what acting on the tab needs. A blank or error page keeps that of the page it came from.
-	site    tool.Need
+	site tool.Need
+	// origin is the address that site was read from, or nil.
+	origin  *url.URL
 	loading bool
 	// pending has the requests since the last action whose answers may change the page.
 	pending  map[proto.FetchRequestID]bool
@@ -43,7 +46,7 @@ func (s *session) addTab(e event) *tab {
 	s.lastTab++
 	t := &tab{number: s.lastTab, target: e.TargetInfo.TargetID, session: e.SessionID, pending: map[proto.FetchRequestID]bool{}}
 	if opener := s.tabOf(e.TargetInfo.OpenerID); opener != nil {
-		t.site = opener.site
+		t.site, t.origin = opener.site, opener.origin
 	}
 	t.movedTo(s.options.Root, e.TargetInfo)
 	s.tabs = slices.Insert(s.tabs, 0, t)
@@ -61,7 +64,7 @@ func (t *tab) movedTo(root string, info proto.TargetTargetInfo) {
 		address = strings.Join(parts[:3], "/")
 	}
 	if target, err := web.ParseTarget(root, address); err == nil {
-		t.site = target.Need
+		t.site, t.origin = target.Need, target.URL
 	}
 }
 
@@ -89,6 +92,17 @@ func (s *session) site(t *tab) tool.Need {
 		return tool.Need{}
 	}
 	return t.site
+}
+
+// showsSandbox reports whether the tab's site is a server in the sandbox.
+func (s *session) showsSandbox(t *tab) bool {
+	if t == nil {
+		return false
+	}
+	s.mu.Lock()
+	origin := t.origin
+	s.mu.Unlock()
+	return origin != nil && s.options.Guard.Serves(origin)
 }
 
 // switchTo makes the first tab that matches the current one, if there is any.

@@ -23,6 +23,10 @@ const maxOutput = 50_000
 type Options struct {
 	// Root is the workspace, with its links resolved.
 	Root string
+	// AsInSandbox returns the file that commands have at a path, and Temp is the folder that they have as /tmp.
+	// Either may be unset.
+	AsInSandbox func(path string) string
+	Temp        string
 	// DataDir is the program's data folder, for locks and for the journal that filechange.Recover reads.
 	// If it is empty, a change that is killed halfway stays so.
 	DataDir string
@@ -65,6 +69,9 @@ type toolset struct {
 func (t *toolset) display(abs string) string {
 	if rel, ok := workspace.Within(t.Root, abs); ok {
 		return filepath.ToSlash(rel)
+	}
+	if rel, ok := workspace.Within(t.Temp, abs); ok && t.Temp != "" {
+		return filepath.Join("/tmp", rel)
 	}
 	return abs
 }

@@ -31,7 +31,7 @@ func (t *toolset) glob(_ context.Context, args globArgs) (tool.Action, error) {
 	}
 	// The pattern's leading folders may be absolute or climb, so they are part of the need.
 	base, rest := doublestar.SplitPattern(only.pattern)
-	dir, only.pattern = workspace.Resolve(dir, base), rest
+	dir, only.pattern = t.resolveFrom(dir, base), rest
 	return tool.Action{
 		Title: only.pattern + " in " + t.display(dir),
 		Needs: []tool.Need{{Access: tool.Read, Target: dir}},

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
-	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 type patchArgs struct {
@@ -55,7 +54,7 @@ func (t *toolset) patch(_ context.Context, args patchArgs) (tool.Action, error) 
 // isLink matters because a resolved path names the link's target, which is not the thing to delete.
 func (t *toolset) isLink(path string) bool {
 	dir, name := filepath.Split(path)
-	info, err := os.Lstat(filepath.Join(workspace.Resolve(t.Root, dir), name))
+	info, err := os.Lstat(filepath.Join(t.resolveFrom(t.Root, dir), name))
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 

@@ -25,7 +25,15 @@ func (t *toolset) resolve(path string) (string, error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return "", fmt.Errorf("%q is not a path; give one that is absolute or relative to the workspace", path)
 	}
-	return workspace.Resolve(t.Root, path), nil
+	return t.resolveFrom(t.Root, path), nil
+}
+
+// resolveFrom is workspace.Resolve for a path as commands have it.
+func (t *toolset) resolveFrom(dir, path string) string {
+	if t.AsInSandbox != nil {
+		path = t.AsInSandbox(path)
+	}
+	return workspace.Resolve(dir, path)
 }
 
 // locate anchors abs in the workspace, or else in the nearest folder above it that exists.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
@@ -19,8 +20,10 @@ type command struct {
 	remote  bool
 	started time.Time
 	process *sandbox.Process
-	output  *output
-	cancel  context.CancelCauseFunc
+	// confined is nil outside a sandbox.
+	confined *confinement.Process
+	output   *output
+	cancel   context.CancelCauseFunc
 
 	// exited is closed when the shell has exited, and guards status and err.
 	exited chan struct{}
@@ -46,7 +49,7 @@ func quietEnv() []string {
 
 // start may take long, to pull an image or to reconnect. Until it returns, the call's context
 // can stop it and hears of its progress.
-func (s *Shell) start(call context.Context, line string, at place) (*command, error) {
+func (s *Shell) start(call context.Context, line string, confined *confinement.Process, at place) (*command, error) {
 	s.mu.Lock()
 	if s.life.Err() != nil {
 		s.mu.Unlock()
@@ -59,7 +62,9 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(call))
 	release := context.AfterFunc(s.life, func() { cancel(nil) })
 	started := context.AfterFunc(call, func() { cancel(errors.New("stopped before it finished")) })
-	process, err := at.runner.Start(ctx, sandbox.Spec{Script: line, Dir: at.dir, Env: quietEnv(), MergeStderr: true})
+	spec := sandbox.Spec{Script: line, Dir: at.dir, Env: quietEnv(), MergeStderr: true}
+	confined.Apply(&spec)
+	process, err := at.runner.Start(ctx, spec)
 	started()
 	if err != nil {
 		release()
@@ -69,7 +74,7 @@ func (s *Shell) start(call context.Context, line string, at place) (*command, er
 	}
 	c := &command{
 		line: line, started: time.Now(), process: process, output: newOutput(s.options.SpillDir, chat), cancel: cancel,
-		remote: at.access == tool.Remote, exited: make(chan struct{}), done: make(chan struct{}),
+		confined: confined, remote: at.access == tool.Remote, exited: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
 		defer s.running.Done()
@@ -124,6 +129,27 @@ func (c *command) collect() {
 			buffer = make([]byte, 64<<10)
 		}
 	}
+}
+
+// await returns when the shell has exited, or has been killed. The time that the command waits for
+// the person's answers does not count.
+func (c *command) await(ctx context.Context, timeout time.Duration) {
+	const step = 50 * time.Millisecond
+	for left := timeout; left > 0; left = timeout + c.confined.Waited() - time.Since(c.started) {
+		select {
+		case <-c.exited:
+			return
+		case <-ctx.Done():
+			c.stop(errors.New("stopped before it finished"))
+			return
+		case <-time.After(max(left, step)):
+		}
+	}
+	advice := "raise timeout_seconds, or set background"
+	if c.remote {
+		advice = "raise timeout_seconds"
+	}
+	c.stop(fmt.Errorf("timed out after %g s and was killed; %s", timeout.Seconds(), advice))
 }
 
 // stop kills the command and waits until what it had printed is in.

@@ -162,7 +162,7 @@ func (s *Shell) visitJob(ctx context.Context, args jobsArgs) (tool.Result, error
 	if args.Action == "kill" {
 		return tool.Text(withNote(text, note)), nil
 	}
-	return tool.Text(withNote(withNote(text, note), s.explainWithheld(j.command, text))), nil
+	return tool.Text(withNote(withNote(text, note), s.remarks(j.command, text)...)), nil
 }
 
 func (j job) await(ctx context.Context, limit time.Duration, until string) {

@@ -3,12 +3,11 @@ package shell
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/sjson"
 
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
@@ -20,16 +19,8 @@ type place struct {
 	access tool.Access
 	// lag is how long output may still be on its way after the shell has exited.
 	lag time.Duration
-}
-
-// Confinement is what the shell tool needs to know of the sandbox.
-type Confinement struct {
-	// Active is false while commands run unconfined after all.
-	Active bool
-	// Offline says that commands have no network.
-	Offline bool
-	// Home is the home folder that they cannot see.
-	Home string
+	// typed says that the command is the person's own.
+	typed bool
 }
 
 // Remote returns the remote_shell tool. What its commands leave printing becomes a job of s.
@@ -41,7 +32,7 @@ func (s *Shell) Remote(link sandbox.Runner) tool.Tool {
 
 // Run runs a command of the person's own in dir, where the agent's would run.
 func (s *Shell) Run(ctx context.Context, command, dir string) (tool.Result, error) {
-	action, err := s.prepare(shellArgs{Command: command}, place{runner: s.options.Runner, dir: dir, access: tool.Shell})
+	action, err := s.prepare(shellArgs{Command: command}, place{runner: s.options.Runner, dir: dir, access: tool.Shell, typed: true})
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -49,52 +40,28 @@ func (s *Shell) Run(ctx context.Context, command, dir string) (tool.Result, erro
 }
 
 func (s *Shell) prepareShell(_ context.Context, args shellArgs) (tool.Action, error) {
-	if args.Outside && s.confinement().Active {
+	if args.Outside && s.options.Confinement != nil && s.options.Confinement.Active() {
 		return s.prepare(args, place{runner: s.options.Outside, dir: s.options.Root, access: tool.Unconfined})
 	}
 	return s.prepare(args, place{runner: s.options.Runner, dir: s.options.Root, access: tool.Shell})
 }
 
-func (s *Shell) confinement() Confinement {
-	if s.options.Outside == nil || s.options.Confinement == nil {
-		return Confinement{Active: s.options.Outside != nil}
+// confine returns the sandbox's part in a command, or nil.
+func (s *Shell) confine(ctx context.Context, line string, unlocked []tool.Need, at place) (*confinement.Process, error) {
+	switch {
+	case s.options.Confinement == nil || at.access != tool.Shell:
+		return nil, nil
+	case at.typed:
+		return s.options.Confinement.ForPerson(ctx, line), nil
 	}
-	return s.options.Confinement()
+	return s.options.Confinement.ForCommand(ctx, line, unlocked)
 }
 
-func withOutsideArgument(schema json.RawMessage) json.RawMessage {
-	// Both are the build's own, and valid.
+func withSandboxArguments(schema json.RawMessage) json.RawMessage {
+	// All are the build's own, and valid.
 	schema, _ = sjson.SetRawBytes(schema, "properties.outside_sandbox",
 		[]byte(`{"type": "boolean", "description": "Ask to run unconfined; only when the sandbox is in the way"}`))
+	schema, _ = sjson.SetRawBytes(schema, "properties.unlock",
+		[]byte(`{"type": "array", "items": {"type": "string"}, "description": "Ask for paths that the sandbox hides or keeps read-only"}`))
 	return schema
-}
-
-// blame returns a note if the output of a failed command looks like the sandbox's doing.
-func (c Confinement) blame(output, root string) string {
-	if !c.Active {
-		return ""
-	}
-	has := func(text string, signs ...string) bool {
-		text = strings.ToLower(text)
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
-	}
-	missingInHome := func(line string) bool {
-		return c.Home != "" && strings.Contains(strings.ReplaceAll(line, root, ""), c.Home+"/") && has(line, "no such file", "enoent", "not found")
-	}
-	var cause string
-	switch {
-	case has(output, "read-only file system", "erofs", "resource busy", "could not write config file"):
-		cause = "only the workspace and /tmp can be written, and git's hooks and config cannot"
-	case c.Offline && has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve", "name resolution",
-		"bad address", "eai_again", "enotfound", "enetunreach", "econnrefused", "connection refused", "couldn't connect", "failed to connect"):
-		cause = "it has no network"
-	case has(output, "permission denied (publickey", "host key verification failed", "could not read username", "authentication agent",
-		"docker.sock", "failed to connect to bus", "no new privileges", "cannot open display"):
-		cause = "it has no credentials, sudo, or sockets of the machine's services"
-	case slices.ContainsFunc(strings.Split(output, "\n"), missingInHome):
-		cause = "it hides the home folder"
-	default:
-		return ""
-	}
-	return "the sandbox may be the cause: " + cause + "; if the command needs that, call again with outside_sandbox"
 }

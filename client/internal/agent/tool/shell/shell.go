@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/agent/confinement"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
@@ -30,11 +31,9 @@ type Options struct {
 	Root string
 	// SpillDir keeps the latest outputs that were too long to show. It is made on first need.
 	SpillDir string
-	// Outside runs the commands that ask to leave the sandbox. It is nil when Runner confines none.
-	Outside sandbox.Runner
-	// Confinement is asked only when a command has failed or wants to leave, so the choice of
-	// Runner can be lazy. If it is nil, a Shell with an Outside takes its sandbox to be active.
-	Confinement func() Confinement
+	// Confinement is set if Runner may confine commands, and Outside then runs those that ask to leave the sandbox.
+	Confinement *confinement.Chat
+	Outside     sandbox.Runner
 	// ExplainWithheld returns a note on the withheld variables that a failed command may have lacked. It may be nil.
 	ExplainWithheld func(command, output string) string
 	// MaskByFiles masks what only the workspace's files reveal as secret, in the output that people watch. It may be nil.
@@ -70,8 +69,8 @@ func New(o Options) *Shell {
 // Tools returns shell and jobs.
 func (s *Shell) Tools() []tool.Tool {
 	shell := tool.Define(specs, "shell", s.prepareShell)
-	if s.options.Outside != nil {
-		shell.Parameters = withOutsideArgument(shell.Parameters)
+	if s.options.Confinement != nil {
+		shell.Parameters = withSandboxArguments(shell.Parameters)
 	}
 	return []tool.Tool{shell, tool.Define(specs, "jobs", s.prepareJobs)}
 }
@@ -102,10 +101,11 @@ func (s *Shell) Close() {
 }
 
 type shellArgs struct {
-	Command    string  `json:"command"`
-	Timeout    float64 `json:"timeout_seconds"`
-	Background bool    `json:"background"`
-	Outside    bool    `json:"outside_sandbox"`
+	Command    string   `json:"command"`
+	Timeout    float64  `json:"timeout_seconds"`
+	Background bool     `json:"background"`
+	Outside    bool     `json:"outside_sandbox"`
+	Unlock     []string `json:"unlock"`
 }
 
 func (s *Shell) prepare(args shellArgs, at place) (tool.Action, error) {
@@ -117,10 +117,18 @@ func (s *Shell) prepare(args shellArgs, at place) (tool.Action, error) {
 	case args.Timeout < 0:
 		return tool.Action{}, errors.New("timeout_seconds must be positive")
 	}
+	var unlocked []tool.Need
+	if s.options.Confinement != nil && at.access == tool.Shell {
+		var err error
+		unlocked, err = s.options.Confinement.Unlocking(args.Unlock)
+		if err != nil {
+			return tool.Action{}, err
+		}
+	}
 	action := tool.Action{
 		Title: firstLine(args.Command),
-		Needs: []tool.Need{{Access: at.access, Target: args.Command}},
-		Run:   func(ctx context.Context) (tool.Result, error) { return s.run(ctx, args, at) },
+		Needs: append([]tool.Need{{Access: at.access, Target: args.Command}}, unlocked...),
+		Run:   func(ctx context.Context) (tool.Result, error) { return s.run(ctx, args, unlocked, at) },
 	}
 	action.Check = func(context.Context) error { return s.checkRoom(args) }
 	if action.Title != args.Command {
@@ -136,14 +144,22 @@ func (s *Shell) checkRoom(args shellArgs) error {
 	return nil
 }
 
-func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result, error) {
+func (s *Shell) run(ctx context.Context, args shellArgs, unlocked []tool.Need, at place) (tool.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
 	if err := s.checkRoom(args); err != nil {
 		return tool.Result{}, err
 	}
-	c, err := s.start(ctx, args.Command, at)
+	confined, err := s.confine(ctx, args.Command, unlocked, at)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	leave := confined.Attend(ctx)
+	c, err := s.start(ctx, args.Command, confined, at)
+	if err != nil || args.Background {
+		leave()
+	}
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("the command could not be started: %w", err)
 	}
@@ -157,17 +173,8 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 	if args.Timeout > 0 {
 		timeout = seconds(args.Timeout)
 	}
-	select {
-	case <-c.exited:
-	case <-ctx.Done():
-		c.stop(errors.New("stopped before it finished"))
-	case <-time.After(timeout):
-		advice := "raise timeout_seconds, or set background"
-		if at.access == tool.Remote {
-			advice = "raise timeout_seconds"
-		}
-		c.stop(fmt.Errorf("timed out after %g s and was killed; %s", timeout.Seconds(), advice))
-	}
+	c.await(ctx, timeout)
+	leave()
 	over := c.endsSoon(ctx, at.lag)
 	if !over && ctx.Err() != nil {
 		c.stop(errors.New("stopped before it finished"))
@@ -176,11 +183,7 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 
 	failure := c.failure()
 	result := tool.Result{Text: withNote(c.output.take(), failure), IsError: failure != ""}
-	withheld := s.explainWithheld(c, result.Text)
-	if result.IsError && at.access == tool.Shell {
-		result.Text = withNote(result.Text, s.confinement().blame(result.Text, s.options.Root))
-	}
-	result.Text = withNote(result.Text, withheld)
+	result.Text = withNote(result.Text, s.remarks(c, result.Text)...)
 	if !over {
 		note := fmt.Sprintf("something that it started is still running, as job %d; read or kill it with the jobs tool", s.addJob(c))
 		result.Text, result.Load = withNote(result.Text, note), []string{"jobs"}
@@ -191,12 +194,18 @@ func (s *Shell) run(ctx context.Context, args shellArgs, at place) (tool.Result,
 	return result, nil
 }
 
-// explainWithheld is silent about a command on another machine, which gets no variable of this one's.
-func (s *Shell) explainWithheld(c *command, output string) string {
-	if s.options.ExplainWithheld == nil || c.remote || c.failure() == "" {
-		return ""
+// remarks says what the sandbox has stopped, and which variables a failed command may have lacked.
+// One on another machine gets no variable of this one's.
+func (s *Shell) remarks(c *command, output string) []string {
+	failed := c.failure() != ""
+	notes := c.confined.Notes(output, failed)
+	if !isClosed(c.done) {
+		notes = append(notes, c.confined.ServerNotes()...)
 	}
-	return s.options.ExplainWithheld(c.line, output)
+	if s.options.ExplainWithheld != nil && !c.remote && failed {
+		notes = append(notes, s.options.ExplainWithheld(c.line, output))
+	}
+	return notes
 }
 
 // seconds caps at a day, which also keeps a huge number from overflowing.
@@ -212,13 +221,16 @@ func firstLine(command string) string {
 	return line
 }
 
-// withNote adds a remark of ours, on a line of its own, to a command's output.
-func withNote(text, note string) string {
-	if note == "" {
-		return text
+// withNote adds remarks of ours, each on a line of its own, to a command's output.
+func withNote(text string, notes ...string) string {
+	for _, note := range notes {
+		if note == "" {
+			continue
+		}
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		text += "[" + note + "]"
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text + "[" + note + "]"
+	return text
 }

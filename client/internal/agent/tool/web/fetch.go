@@ -83,7 +83,7 @@ func (f *fetcher) download(ctx context.Context, target Target) (download, error)
 		return readFile(f.options.Root, target)
 	}
 	header := http.Header{"Accept": {"text/markdown, text/html;q=0.9, */*;q=0.8"}}
-	return f.options.get(ctx, f.options.Guard, target.URL, header, nil)
+	return f.options.get(ctx, Enclose(f.options.Guard, f.options.Allows).Guard, target.URL, header, nil)
 }
 
 // get keeps what has arrived when a limit is reached. A nil redirect follows up to ten.

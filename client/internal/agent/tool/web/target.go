@@ -88,6 +88,10 @@ func (t Target) Visit(ctx context.Context, guard *egress.Guard, approve Approve)
 	if t.Need.Access != tool.Web {
 		return needs, func(context.Context) error { return nil }
 	}
+	if guard.Serves(t.URL) {
+		needs[0].InSandbox = true
+		return needs, func(context.Context) error { return nil }
+	}
 	// Without approve, no private address is opened.
 	if private := guard.NeedsApproval(ctx, t.URL); private != "" && approve != nil {
 		needs = append(needs, tool.Need{Access: tool.PrivateHost, Target: private})

@@ -26,7 +26,9 @@ type Options struct {
 	Root string
 	// Approve asks about a private HOST:PORT that the model named. If it is nil, the answer is no.
 	Approve func(ctx context.Context, hostport string) error
-	Search  Search
+	// Allows reports whether a host needs no question. It may be nil.
+	Allows func(host string) bool
+	Search Search
 	// Timeout limits a request, from dialling to its last byte. Zero is 30 s.
 	Timeout time.Duration
 }

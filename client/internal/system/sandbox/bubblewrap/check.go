@@ -1,13 +1,13 @@
 package bubblewrap
 
 import (
-	"slices"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"

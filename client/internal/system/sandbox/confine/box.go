@@ -28,7 +28,7 @@ const (
 type box struct {
 	// home and temp are the paths that commands have for those folders.
 	home, temp string
-	apart      string
+	company    string
 	pins       *pins
 	client     *helper.Client
 	// gateway is nil unless the network is filtered.
@@ -43,10 +43,10 @@ type box struct {
 }
 
 // startBox returns a sandbox that has passed its canary. Others may be waiting for it, so ctx cannot stop it.
-func startBox(ctx context.Context, r *Runner, s *state, plan Plan, apart string) (*box, error) {
+func startBox(ctx context.Context, r *Runner, s *state, plan Plan, company string) (*box, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startWithin)
 	defer cancel()
-	b := &box{home: s.home, temp: "/tmp", apart: apart}
+	b := &box{home: s.home, temp: "/tmp", company: company}
 	b.supervisor.Watchdog = r.options.Host.Watchdog()
 	err := b.launch(r, s, plan)
 	if err == nil {
@@ -79,7 +79,7 @@ func (b *box) launch(r *Runner, s *state, plan Plan) (err error) {
 	defer theirs.Close()
 	b.client = helper.NewClient(ours)
 
-	network := gateway.Options{Published: &r.options.Shared.published, Group: s.root + "\x00" + b.apart}
+	network := gateway.Options{Published: &r.options.Shared.published, Group: s.root + "\x00" + b.company}
 	if r.options.Backend.Traits().Namespaces {
 		network.Inside = b.client
 	} else {

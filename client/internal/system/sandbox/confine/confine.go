@@ -85,7 +85,7 @@ func (r *Runner) Check(ctx context.Context) error {
 // Enforced says what the Runner keeps to.
 func (r *Runner) Enforced() sandbox.Enforced {
 	traits := r.options.Backend.Traits()
-	enforced := sandbox.Enforced{Network: r.options.Network, InWorkspace: traits.Subtracts}
+	enforced := sandbox.Enforced{Network: r.options.Network, GitHooks: traits.Subtracts, Limits: traits.Subtracts}
 	if traits.Namespaces {
 		enforced.Temp = filepath.Join(r.options.StateDir, "tmp")
 	}
@@ -95,7 +95,7 @@ func (r *Runner) Enforced() sandbox.Enforced {
 // Servers lists what listens in the workspace's sandboxes that r has used.
 func (r *Runner) Servers() (servers []sandbox.Server) {
 	for _, b := range r.options.Shared.heldBy(r) {
-		if b.gateway != nil && b.apart == "" {
+		if b.gateway != nil && b.company == "" {
 			servers = append(servers, b.gateway.Servers()...)
 		}
 	}
@@ -158,7 +158,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings}
-	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, spec.Limits.Apart)
+	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, companyOf(spec.Limits))
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +196,14 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		close(t.gone)
 	}()
 	return p, nil
+}
+
+// companyOf names the processes that may share a sandbox and reach each other's servers. It is "" for commands.
+func companyOf(limits sandbox.Limits) string {
+	if limits.Apart == "" && limits.Private == "" && !limits.Filtered {
+		return ""
+	}
+	return fmt.Sprintf("%q %q %t", limits.Apart, limits.Private, limits.Filtered)
 }
 
 // explainLoss ends a sandbox whose helper does not answer, so that the next try gets a new one.

@@ -1,12 +1,12 @@
 package confine
 
 import (
-	"io/fs"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,8 +20,8 @@ import (
 
 // state is what all commands of a Runner share. Its paths are free of links.
 type state struct {
-	env         environ.Env
-	root, home  string
+	env        environ.Env
+	root, home string
 	// dir is the state's folder.
 	dir, temp, cache string
 	// settings holds copies of the person's tool settings, without credentials.

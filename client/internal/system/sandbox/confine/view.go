@@ -144,4 +144,3 @@ func Between(dir, path string) []string {
 	slices.Reverse(dirs)
 	return dirs
 }
-

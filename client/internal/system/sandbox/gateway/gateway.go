@@ -8,13 +8,13 @@
 package gateway
 
 import (
-	"strings"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 

@@ -236,7 +236,9 @@ func (g *Gateway) closePorts() {
 	}
 }
 
-func joinPort(host string, port uint16) string { return net.JoinHostPort(host, strconv.Itoa(int(port))) }
+func joinPort(host string, port uint16) string {
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
+}
 
 // portOf takes a listener's address.
 func portOf(address string) uint16 { return netip.MustParseAddrPort(address).Port() }

@@ -10,8 +10,8 @@
 package helper
 
 import (
-	"fmt"
 	"errors"
+	"fmt"
 	"strings"
 	"syscall"
 )

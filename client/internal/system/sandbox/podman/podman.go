@@ -73,6 +73,15 @@ func New(o Options) *Runner {
 	return &Runner{options: o, name: "agent-code-" + digest(o.Root), turn: make(chan struct{}, 1)}
 }
 
+// Enforced says what the Runner keeps to.
+func (r *Runner) Enforced() sandbox.Enforced {
+	enforced := sandbox.Enforced{Network: sandbox.NoNetwork, GitHooks: true}
+	if r.options.Network {
+		enforced.Network = sandbox.Open
+	}
+	return enforced
+}
+
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }
 
 func (r *Runner) lock(ctx context.Context) error {

@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -70,15 +69,9 @@ func hostsIn(setting string) (hosts []string) {
 		if err != nil {
 			continue
 		}
-		host, err := egress.Host(address.Hostname())
-		if err != nil || isAmong(host, uploadHosts) {
-			continue
+		if to, err := egress.DestinationOf(address); err == nil && !isAmong(to.Host, uploadHosts) {
+			hosts = append(hosts, to.String())
 		}
-		if egress.IsLoopback(host) {
-			host = "localhost"
-		}
-		_, port, _ := net.SplitHostPort(egress.HostPort(address))
-		hosts = append(hosts, net.JoinHostPort(host, port))
 	}
 	return hosts
 }

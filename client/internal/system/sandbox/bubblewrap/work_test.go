@@ -1,6 +1,6 @@
 //go:build linux
 
-package confine_test
+package bubblewrap_test
 
 import (
 	"os"

@@ -1,12 +1,11 @@
 //go:build linux
 
-package confine_test
+package bubblewrap_test
 
 import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/bubblewrap"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/sandboxtest"
 )
 
@@ -23,20 +23,21 @@ type files = map[string]string
 // machine is a scratch home folder with a workspace in it.
 type machine struct {
 	testing.TB
-	bubblewrap.Options
-	runner *bubblewrap.Runner
+	confine.Options
+	runner *confine.Runner
 }
 
 func newMachine(t testing.TB) *machine {
 	home := t.TempDir()
 	data := home + "/.local/share/agent-code"
-	m := &machine{TB: t, Options: bubblewrap.Options{
-		Host: sandbox.NewHost(environ.Current()), Root: home + "/project", Home: home,
+	m := &machine{TB: t, Options: confine.Options{
+		Network: sandbox.NoNetwork,
+		Host:    sandbox.NewHost(environ.Current()), Root: home + "/project", Home: home,
 		StateDir: data + "/sandbox", CacheDir: data + "/sandbox/cache",
 		Readable: []string{data + "/skills", data + "/absent"}, Hidden: []string{data, home + "/.config/agent-code"},
 	}}
 	t.Cleanup(m.Host.Close)
-	sandboxtest.Need(t, bubblewrap.New(m.Options).Check(t.Context()))
+	sandboxtest.Need(t, bubblewrap.Backend{Host: m.Host, Root: m.Root}.Check(t.Context(), m.Network))
 	sandboxtest.Write(t, home, files{"project/file": "text\n", ".gitconfig": "[user]\nname = \"alice \\\"a\\\" b\"\nemail = alice@example.com\n" +
 		"[http]\nextraHeader = SECRET\n[core]\nexcludesFile = ~/ignored\n", "ignored": "*.swp\n"})
 	return m
@@ -51,7 +52,9 @@ func (m *machine) export(name, value string) {
 
 func (m *machine) confined() sandbox.Runner {
 	if m.runner == nil {
-		m.runner = bubblewrap.New(m.Options)
+		m.Backend = bubblewrap.Backend{Host: m.Host, Root: m.Root}
+		m.runner = confine.New(m.Options)
+		m.Cleanup(m.runner.Close)
 	}
 	return m.runner
 }
@@ -164,7 +167,7 @@ func TestSocketsAndNetwork(t *testing.T) {
 	newMachine(t).refuses(server)
 
 	m := newMachine(t)
-	m.Network = true
+	m.Network = sandbox.Open
 	m.must(server)
 	m.must(connect(listen("unix", m.Root+"/own").String()))
 	m.export("SSH_AUTH_SOCK", m.Root+"/agent")
@@ -195,7 +198,12 @@ func TestCheckNamesTheCause(t *testing.T) {
 		if complaint != "" {
 			sandboxtest.Write(t, bin, files{"bwrap": "#!/bin/sh\necho '" + complaint + "'; exit 1"})
 		}
-		runner := bubblewrap.New(bubblewrap.Options{Host: host, Root: filepath.Join(bin, "workspace")})
+		root := t.TempDir()
+		runner := confine.New(confine.Options{
+			Backend: bubblewrap.Backend{Host: host, Root: root}, Host: host, Root: root, Home: t.TempDir(),
+			StateDir: t.TempDir(), CacheDir: t.TempDir(),
+		})
+		t.Cleanup(runner.Close)
 		_, startErr := runner.Start(t.Context(), sandbox.Spec{Script: "true"})
 		for _, err := range []error{runner.Check(t.Context()), startErr} {
 			if err == nil || !strings.Contains(err.Error(), want) {
@@ -209,7 +217,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 func BenchmarkCommand(b *testing.B) {
 	m := newMachine(b)
 	m.outside("git init -q project")
-	m.Home, m.Network = os.Getenv("HOME"), true
+	m.Home, m.Network = os.Getenv("HOME"), sandbox.Open
 	for name, runner := range map[string]sandbox.Runner{"host": m.Host, "bubblewrap": m.confined()} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

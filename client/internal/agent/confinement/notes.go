@@ -1,0 +1,198 @@
+package confinement
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
+	"github.com/agent-code/agent-code/client/internal/system/workspace"
+)
+
+// mostNamed is how many files one note names.
+const mostNamed = 8
+
+// Notes returns what the model should know of the sandbox's part in this output, which may be a job's latest.
+// A program may well hide a failure behind the status 0.
+func (p *Process) Notes(output string, failed bool) []string {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	notes, refused := p.events, len(p.events) > 0
+	if failed {
+		notes = append(notes, p.ifFailed...)
+	}
+	p.events, p.ifFailed = nil, nil
+	p.mu.Unlock()
+
+	if failed || !p.onlyReads {
+		stopped := p.stoppedAt(output, failed)
+		notes = append(notes, p.aboutFiles(stopped))
+		if len(stopped) == 0 {
+			notes = append(notes, p.blame(output, failed, refused))
+		}
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
+// ServerNotes tells, once, of each server in the sandbox that this machine has at another port.
+func (p *Process) ServerNotes() (notes []string) {
+	if p == nil {
+		return nil
+	}
+	servers := p.chat.options.Runner.Servers()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, server := range servers {
+		if server.Inside != server.Outside && !slices.Contains(p.toldServers, server) {
+			p.toldServers = append(p.toldServers, server)
+			notes = append(notes, fmt.Sprintf("port %d is taken on the person's machine, so their own browser finds this "+
+				"server at localhost:%d", server.Inside, server.Outside))
+		}
+	}
+	return notes
+}
+
+func has(text string, signs ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
+// stoppedAt returns the kept files that the output complains of.
+func (p *Process) stoppedAt(output string, failed bool) (stopped []kept) {
+	if !has(output, "denied", "eacces", "eperm", "not permitted", "read-only", "erofs", "busy", "unsupported file type",
+		"regular file", "unable to") && !failed {
+		return nil
+	}
+	for _, k := range p.kept {
+		if k.reason != login && namesFile(output, filepath.Base(k.path)) {
+			stopped = append(stopped, k)
+		}
+	}
+	return stopped
+}
+
+// namesFile reports whether text has the name as a whole part of a path.
+func namesFile(text, name string) bool {
+	const edges = " \t\r\n/'\"`‘’:,()[]"
+	parts := strings.Split(text, name)
+	for i := 1; i < len(parts); i++ {
+		before, after := parts[i-1], parts[i]
+		starts := before == "" || strings.TrimRight(before, edges) != before
+		ends := after == "" || strings.TrimLeft(after, edges) != after
+		if starts && ends {
+			return true
+		}
+	}
+	return false
+}
+
+// aboutFiles names the files that have stopped the process. It names each hidden one once in any case,
+// because a program that loads .env goes on without it and says nothing.
+func (p *Process) aboutFiles(stopped []kept) string {
+	var hidden, readOnly []string
+	for _, k := range p.kept {
+		isNews := false
+		if k.isHidden() && k.reason != denied {
+			_, told := p.chat.told.LoadOrStore(k.path, nil)
+			isNews = !told
+		}
+		switch {
+		case !isNews && !slices.Contains(stopped, k):
+		case k.isHidden():
+			hidden = append(hidden, p.nameOf(k))
+		default:
+			readOnly = append(readOnly, p.nameOf(k))
+		}
+	}
+	var parts []string
+	if len(hidden) > 0 {
+		parts = append(parts, "hides "+list(hidden))
+	}
+	if len(readOnly) > 0 {
+		parts = append(parts, "keeps "+list(readOnly)+" read-only")
+	}
+	switch {
+	case len(parts) == 0:
+		return ""
+	case p.declared != nil:
+		return "the sandbox " + strings.Join(parts, ", and ") + " for skills, until a rule of the person's opens that"
+	}
+	return "the sandbox " + strings.Join(parts, ", and ") + "; if a command needs that, name the path in unlock"
+}
+
+func (p *Process) nameOf(k kept) string {
+	name, inside := workspace.Within(p.chat.options.Root, k.path)
+	if !inside {
+		name = k.path
+	}
+	switch k.reason {
+	case denied:
+		return name + " (denied by a rule, for good)"
+	case unsaved:
+		return name + " (undo has no copy)"
+	}
+	return name
+}
+
+func list(names []string) string {
+	if len(names) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+// blame returns a note if the output looks like the sandbox's doing. explained says that a refused
+// connection has been named already.
+func (p *Process) blame(output string, failed, explained bool) string {
+	enforced, _ := p.chat.options.Runner.Enforced()
+	home, root := p.chat.options.Home, p.chat.options.Root
+	inLine := func(matches func(line string) bool) bool {
+		return slices.ContainsFunc(strings.Split(output, "\n"), matches)
+	}
+	missingInHome := func(line string) bool {
+		return strings.Contains(strings.ReplaceAll(line, root, ""), home+"/") &&
+			(has(line, "no such file", "enoent") || failed && has(line, "not found"))
+	}
+	// Without mounts of its own, a sandbox refuses in other words.
+	deniedOutside := func(line string) bool {
+		return enforced.Temp == "" && has(line, "permission denied", "eacces", "operation not permitted", "eperm")
+	}
+	temp := "/tmp"
+	if enforced.Temp == "" {
+		temp = "$TMPDIR"
+	}
+	unreachable := has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve",
+		"name resolution", "bad address", "eai_again", "enotfound", "enetunreach", "unknownhostexception", "translate host name")
+	var cause string
+	switch {
+	case p.limits.Workspace != sandbox.WriteAccess && has(output, "read-only file system", "no such file", "permission denied"):
+		return "the skill's permissions may be the cause: it has declared workspace: " + string(p.declared.Workspace)
+	case has(output, "could not write config file", "could not lock config file"):
+		cause = "git's hooks and config cannot be written, so what that was to set up, such as a hook, is not in place"
+	case has(output, "read-only file system", "erofs", "resource busy", "ebusy") || inLine(deniedOutside):
+		cause = "only the workspace and " + temp + " can be written, and git's hooks, config and worktrees cannot"
+	case enforced.Network == sandbox.NoNetwork &&
+		(unreachable || failed && has(output, "econnrefused", "connection refused", "couldn't connect", "failed to connect")):
+		cause = "it has no network"
+	case enforced.Network == sandbox.Filtered && unreachable && !explained:
+		cause = "it has no route out but the proxy in HTTPS_PROXY, which this program did not use"
+	case has(output, "permission denied (publickey", "host key verification failed", "could not read username", "no new privileges") ||
+		failed && has(output, "authentication agent", "docker.sock", "failed to connect to bus", "cannot open display", ".s.pgsql."):
+		cause = "it has no credentials, sudo, or sockets of the machine's services"
+	case inLine(missingInHome):
+		cause = "it hides the home folder, which cannot be written either"
+	default:
+		return ""
+	}
+	if p.declared != nil {
+		return "the sandbox may be the cause: " + cause
+	}
+	if !failed {
+		return "the sandbox stopped a part of this, whatever the status says: " + cause +
+			"; if the command needs that, call again with outside_sandbox"
+	}
+	return "the sandbox may be the cause: " + cause + "; if the command needs that, call again with outside_sandbox"
+}
