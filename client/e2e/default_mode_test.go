@@ -90,7 +90,7 @@ func TestAModeInTheSettingsHoldsEverywhere(t *testing.T) {
 
 func TestAPlanIsCarriedOutInTheDefaultMode(t *testing.T) {
 	c := withoutMode(t, modelSays("The plan."), modelWrites("a.txt"), modelSays("Written."))
-	term := c.tui("--permission-mode", "plan").Say("plan it").See("Approve and go").Answer("y")
+	term := c.tui("--permission-mode", "plan").Say("plan it").See("Approve and go").Answer("y", rig.Enter)
 	tuiIdle(term, "Written.", "· confined ·")
 	c.equal(c.has("a.txt"), true)
 }

@@ -21,10 +21,12 @@ func TestTheStricterDefaultHoldsInAChat(t *testing.T) {
 		inUse                                      bool
 		want                                       protocol.Mode
 	}{
-		"a UI joins its own":            {firstDefault: confined, defaultMode: confined, want: confined},
-		"a script joins a UI's":         {firstDefault: confined, want: "ask"},
-		"a UI joins a script's":         {defaultMode: confined, want: "ask"},
-		"a stricter flag":               {firstDefault: confined, mode: "accept-edits", defaultMode: confined, want: "accept-edits"},
+		"a UI joins its own":    {firstDefault: confined, defaultMode: confined, want: confined},
+		"a script joins a UI's": {firstDefault: confined, want: "ask"},
+		"a UI joins a script's": {defaultMode: confined, want: "ask"},
+		"a stricter flag": {
+			firstDefault: confined, mode: "accept-edits", defaultMode: confined, want: "accept-edits",
+		},
 		"a script opens one in use":     {firstDefault: confined, inUse: true, want: "ask"},
 		"one in use with a chosen mode": {firstMode: confined, inUse: true, want: confined},
 	} {
@@ -73,7 +75,8 @@ func TestLeavingPlanModeLoosensNothing(t *testing.T) {
 	c = w.Open(service, protocol.Opening{Chat: c.ID, Join: true, Options: withDefault(w, "", protocol.ModeConfined)})
 	w.Equal([]any{c.First.Status.Mode, c.First.Status.AfterPlan}, "[plan ask]")
 
-	for inSettings, want := range map[string]string{"": "confined", "ask": "ask", "plan": "confined", "bypass": "confined"} {
+	afterPlan := map[string]string{"": "confined", "ask": "ask", "plan": "confined", "bypass": "confined"}
+	for inSettings, want := range afterPlan {
 		w.Configure(map[string]any{"permission_mode": inSettings})
 		c := w.Open(service, protocol.Opening{Options: withDefault(w, protocol.ModePlan, protocol.ModeConfined)})
 		w.Equal(c.First.Status.AfterPlan, want)

@@ -203,8 +203,8 @@ func (c *openChat) adapt(ctx context.Context, opening protocol.Opening, branch *
 		if limit := c.currentSettings().lacks(opening.Options); limit != "" {
 			return protocol.Errorf(protocol.CodeBusy, "the chat %s is in use without %s\nStop its task and close its other windows, or go on without that limit.", c.id, limit)
 		}
-		change := protocol.Change{Mode: cmp.Or(opening.Mode, c.stricterDefault(opening.DefaultMode)), Model: opening.Model}
-		if err := c.configure(change); err != nil {
+		mode := cmp.Or(opening.Mode, c.stricterDefault(opening.DefaultMode))
+		if err := c.configure(protocol.Change{Mode: mode, Model: opening.Model}); err != nil {
 			return err
 		}
 	}

@@ -237,7 +237,8 @@ func TestAProjectCountsOnlyAsItWasTrusted(t *testing.T) {
 	expect := func(when, mode string) {
 		t.Helper()
 		a := m.load(app.Options{})
-		if s := a.Settings; s.PermissionMode != mode || len(s.Permissions.Deny) != 1 || a.Project().Trusted() != (mode != "") {
+		s := a.Settings
+		if s.PermissionMode != mode || len(s.Permissions.Deny) != 1 || a.Project().Trusted() != (mode != "") {
 			t.Errorf("%s: the mode is %s, denying %q, trusted %v", when, s.PermissionMode, s.Permissions.Deny, a.Project().Trusted())
 		}
 	}

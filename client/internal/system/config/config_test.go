@@ -108,7 +108,8 @@ func TestPrecedence(t *testing.T) {
 	t.Setenv("AGENT_CODE_MODEL", "variable")
 	c := load(t, folderWith(t, `{"openai_model": "user", "python": "user", "provider": "user", "permissions": {"deny": ["a"]}}`))
 	c.AddProject(load(t, folderWith(t, `{"openai_model": "project", "python": "project", "permissions": {"deny": ["b"]}}`)).User)
-	if got := fmt.Sprintln(c.Model, c.Python, c.Provider, c.Interface, c.Permissions.Deny); got != "variable project user auto [a b]\n" {
+	got := fmt.Sprintln(c.Model, c.Python, c.Provider, c.Interface, c.Permissions.Deny)
+	if got != "variable project user auto [a b]\n" {
 		t.Errorf("got %s", got)
 	}
 	if c.Source("python") != c.Project || c.Source("provider") != c.User {

@@ -142,9 +142,11 @@ func TestFoldersOfAnOwnerThatMayExistStayForThirtyDays(t *testing.T) {
 		"on another disk": func(record string) string {
 			return regexp.MustCompile(`"device": \d+`).ReplaceAllString(record, `"device": 987654321`)
 		},
-		"damaged":            func(string) string { return "{" },
-		"of a later version": func(record string) string { return strings.Replace(record, `"version": 1`, `"version": 2`, 1) },
-		"unrecorded":         func(string) string { return "" },
+		"damaged": func(string) string { return "{" },
+		"of a later version": func(record string) string {
+			return strings.Replace(record, `"version": 1`, `"version": 2`, 1)
+		},
+		"unrecorded": func(string) string { return "" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			data, root := newFolder(t), newFolder(t)
@@ -180,7 +182,8 @@ func TestRemovingFollowsNoLinkAndOpensClosedFolders(t *testing.T) {
 	check(t, errors.Join(
 		os.Symlink(outside, s.Cache+"/mod/folder"), os.Symlink(outside+"/inner/kept", s.State+"/tmp/file"),
 		os.Symlink("loop", s.State+"/tmp/loop"), os.Chmod(outside, 0o500),
-		os.Chmod(s.Cache+"/mod/pkg/file.go", 0o444), os.Chmod(s.Cache+"/mod/pkg", 0o555), os.Chmod(s.Cache+"/mod", 0o555),
+		os.Chmod(s.Cache+"/mod/pkg/file.go", 0o444), os.Chmod(s.Cache+"/mod/pkg", 0o555),
+		os.Chmod(s.Cache+"/mod", 0o555),
 		os.Chmod(s.State+"/tmp/closed/inner", 0), os.Chmod(s.State+"/tmp/closed", 0), os.Chmod(s.State+"/tmp", 0),
 	))
 	t.Cleanup(func() { check(t, os.Chmod(outside, 0o700)) })
