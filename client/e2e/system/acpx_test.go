@@ -27,6 +27,7 @@ func TestSystemACPX(t *testing.T) {
 	m := rig.NewMachine(t, nil)
 	model := m.Model(write("allowed"), modeltest.Step{Text: "Written."}, write("refused"), modeltest.Step{Text: "Left."})
 	m.Setenv("PATH", filepath.Join(tools, "conda", "bin")+":"+os.Getenv("PATH"))
+	m.OK("config", "set", "permission_mode", "ask")
 	acpx := func(args ...string) rig.Result {
 		args = append([]string{"--agent", rig.Binary("agent-code") + " acp", "--cwd", m.Dir}, args...)
 		return rig.Start(t, m.Command(program, args...)).Wait()
