@@ -30,8 +30,8 @@ class Provider(NamedTuple):
 
 # In the order in which they are tried. mail.tm's terms ask for the link.
 PROVIDERS = {
-    "mail.tm": Provider("https://mail.tm", MailTm),
-    "guerrilla": Provider("https://www.guerrillamail.com", Guerrilla),
+    "mail.tm": Provider("https://mail.tm", MailTm),  # only a link
+    "guerrilla": Provider("https://www.guerrillamail.com", Guerrilla),  # only a link
 }
 
 

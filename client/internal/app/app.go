@@ -28,6 +28,8 @@ type Options struct {
 	Asker ask.Asker
 	// Warn tells the person of something that does not stop the work. If it has a code, the front end adds the remedy.
 	Warn func(code protocol.Code, text string)
+	// Tell, if set, prints what a skill may do before it is installed. A front end with pages shows that there.
+	Tell func(text string)
 	// Env and Dir are the environment and the current folder of whoever the App works for.
 	Env environ.Env
 	Dir string

@@ -23,7 +23,8 @@ func (a *App) Installer(project bool) *manage.Installer {
 // InstallerIn manages the skills of a project's folder, or the global ones if that is empty.
 func (a *App) InstallerIn(project string) *manage.Installer {
 	installer := &manage.Installer{
-		Library: a.Library, Settings: a.Settings.Config, Asker: a.Asker, Show: a.note, Connect: a.registries.connect,
+		Library: a.Library, Settings: a.Settings.Config, Asker: a.Asker, Show: a.note, Tell: a.Tell,
+		Connect: a.registries.connect,
 	}
 	if project != "" {
 		installer.Library = a.Library.ForProject(project)

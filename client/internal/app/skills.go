@@ -20,6 +20,7 @@ type Bundled struct {
 	Version     skill.Version     `json:"version"`
 	Description string            `json:"description"`
 	State       library.CopyState `json:"state"`
+	Permissions skill.Declaration `json:"permissions"`
 	// Copied reports that InstallBundled has just put it in place.
 	Copied bool `json:"copied,omitempty"`
 
@@ -46,7 +47,10 @@ func (a *App) BundledSkills() ([]Bundled, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Bundled{Name: entry.Name(), Version: info.Version, Description: info.Description, State: state, files: files})
+		all = append(all, Bundled{
+			Name: entry.Name(), Version: info.Version, Description: info.Description, State: state,
+			Permissions: skill.ReadDeclaration(files), files: files,
+		})
 	}
 	return all, nil
 }

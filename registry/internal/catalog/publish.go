@@ -104,6 +104,9 @@ func (u *upload) inspect(content io.ReaderAt, release trust.Release) error {
 	if u.info, err = skill.Read(archive.FS(), string(release.Name)); err != nil {
 		return err
 	}
+	if _, err := skill.ReadPermissions(archive.FS()); err != nil {
+		return err
+	}
 	u.portable = len(scan.Unportable(archive.FS(), u.manifest, release.Name)) == 0
 	u.findings, err = scan.Files(archive.FS(), u.manifest)
 	return err

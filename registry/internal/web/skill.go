@@ -20,6 +20,7 @@ type skillPage struct {
 	Ref          string
 	Discovered   bool
 	HasCode      bool
+	Permissions  permissionsPanel
 	DocumentPath string
 	Prose        prose
 	Versions     []versionRow
@@ -60,6 +61,9 @@ func (s *Store) skill(v *visit) error {
 	page.HasCode = slices.ContainsFunc(page.Files, func(f bundle.File) bool { return f.Executable || strings.EqualFold(f.Path, "skill.py") })
 	if i := slices.IndexFunc(page.Files, func(f bundle.File) bool { return strings.EqualFold(f.Path, skill.DocumentFile) }); i >= 0 {
 		page.DocumentPath = page.Files[i].Path
+	}
+	if page.HasFiles() {
+		page.Permissions = s.permissions(v, page.Details)
 	}
 	page.Prose = s.markdown.render(page.Document, links{page.ReleaseID, page.Files, "."})
 	return s.render(v, http.StatusOK, "skill", page.Ref, page)

@@ -53,6 +53,9 @@ type Store struct {
 	markdown *markdown
 	// unsent counts the bytes of the large pages that are on their way.
 	unsent *semaphore.Weighted
+	// reading bounds the archives that are open for pages.
+	reading      turns
+	declarations declarations
 }
 
 // New parses the templates and sets up the routes.
@@ -66,6 +69,7 @@ func New(config Config) *Store {
 	}
 	// Downloads take little memory and much time, so they have turns of their own.
 	reading, sending := make(turns, 4), make(turns, 8)
+	s.reading = reading
 	const index = "/.well-known/agent-skills/index.json"
 	for pattern, handle := range map[string]func(*visit) error{
 		"/":                           func(*visit) error { return errNotFound() },

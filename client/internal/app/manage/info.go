@@ -38,6 +38,8 @@ type Details struct {
 	// Findings is the registry's word. An install looks for itself.
 	Findings []scan.Finding `json:"findings"`
 	Files    []File         `json:"files"`
+	// Permissions is nil for a release whose files are gone.
+	Permissions *skill.Declaration `json:"permissions"`
 }
 
 // File is one file of a release.
@@ -117,6 +119,10 @@ func (s *Store) Info(ctx context.Context, ref skill.Ref) (Details, error) {
 	details.Description, details.Downloads = skill.Shorten(described.Description, skill.MaxDescriptionLength), described.Downloads
 	details.Findings = append(details.Findings, described.Findings...)
 	manifest, err := s.Registry.Manifest(ctx, release)
-	details.Files = filesOf(manifest)
+	if err != nil {
+		return Details{}, err
+	}
+	declared, err := s.declarationOf(ctx, release)
+	details.Files, details.Permissions = filesOf(manifest), &declared
 	return details, err
 }

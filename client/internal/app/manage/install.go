@@ -68,6 +68,7 @@ func (s *Store) install(ctx context.Context, ref skill.Ref, options InstallOptio
 	if ref.Range == "" && release.Version.Prerelease() {
 		s.show(fmt.Sprintf("%s has only pre-releases, of which %s is the newest", release.Ref(), release.Version))
 	}
+	request.Permit = permitInstall(ctx, s.Asker, s.Tell, release.String())
 	request.Review = func(files fs.FS, manifest bundle.Manifest, _ *library.Installed) error {
 		return s.reviewFindings(ctx, release.String(), files, manifest)
 	}
@@ -143,7 +144,8 @@ func (s *Store) pinned(ctx context.Context, pin library.Pin, agents []string) (l
 	return s.request(release, namespace, pin.Name, pin.Range, agents)
 }
 
-// InstallPinned installs that release or fails, and asks nothing.
+// InstallPinned installs that release or fails, and asks nothing. One that widens the installed
+// version's permissions fails with a *library.WidenedError.
 func (s *Store) InstallPinned(ctx context.Context, pin library.Pin) (library.Outcome, error) {
 	request, err := s.pinned(ctx, pin, nil)
 	if err != nil {

@@ -24,6 +24,8 @@ type Installer struct {
 	Asker    ask.Asker
 	// Show puts before the person what needs no answer. It may be nil.
 	Show func(text string)
+	// Tell is Show for what is no warning. It is nil where a page has shown that already.
+	Tell func(text string)
 	// Connect reaches the registry that has the address's log key. The caller keeps and closes it.
 	Connect func(ctx context.Context, address account.Address) (*account.Registry, error)
 
@@ -32,7 +34,9 @@ type Installer struct {
 
 // At returns the installer's side of one registry.
 func (in *Installer) At(registry *account.Registry) *Store {
-	return &Store{Registry: registry, Library: in.Library, Settings: in.Settings, Asker: in.Asker, Show: in.Show}
+	return &Store{
+		Registry: registry, Library: in.Library, Settings: in.Settings, Asker: in.Asker, Show: in.Show, Tell: in.Tell,
+	}
 }
 
 // storeOf returns the store that a skill came from. Its log is refreshed once for an Installer.
@@ -158,6 +162,7 @@ func (in *Installer) InstallFolder(ctx context.Context, path string, options Ins
 		}
 		from := in.Settings.Env.Abs(found.Path)
 		request := library.Request{Name: cmp.Or(options.As, p.info.Name), Agents: options.Agents, From: from}
+		request.Permit = permitInstall(ctx, in.Asker, in.Tell, p.Path)
 		return despiteEdits(ctx, in.Asker, p.Path, request, func(r library.Request) (library.Outcome, error) {
 			return in.Library.InstallFolder(ctx, found.FS, p.info.Version, r)
 		})

@@ -24,6 +24,8 @@ type Store struct {
 	Asker    ask.Asker
 	// Show puts before the person what needs no answer. It may be nil.
 	Show func(text string)
+	// Tell is Show for what is no warning. It is nil where a page has shown that already.
+	Tell func(text string)
 
 	// namespaces holds what was replayed since the last refresh, and disclosed how asking for their private parts went.
 	namespaces map[skill.Publisher]*trust.Namespace

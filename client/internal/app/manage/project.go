@@ -44,6 +44,13 @@ func (s *Store) locked(ctx context.Context, request library.Request, install fun
 				request.Release, lockfile.Name, entry.Name, entry.Ref)
 		}
 		request.Locked, request.Agents = true, library.MergeAgents(request.Agents, entry.Agents)
+		if _, err := s.Library.Get(entry.Name); err != nil && entry.Digest != request.Release.Digest {
+			pinned, err := s.pinnedPermissions(ctx, entry.Pin)
+			if err != nil {
+				return library.Outcome{}, err
+			}
+			request.PinnedPermissions = &pinned
+		}
 	}
 	checkpoint, _, err := s.Registry.Log.Checkpoint(ctx)
 	if err != nil {
@@ -89,6 +96,7 @@ func (in *Installer) InstallFrozen(ctx context.Context) ([]library.Outcome, erro
 			return nil, err
 		}
 		requests[i].Locked = true
+		requests[i].Permit = permitInstall(ctx, in.Asker, in.Tell, entry.String())
 		requests[i].Review = func(files fs.FS, manifest bundle.Manifest, _ *library.Installed) error {
 			return store.reviewFindings(ctx, entry.String(), files, manifest)
 		}

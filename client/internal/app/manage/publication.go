@@ -80,6 +80,9 @@ func (p *Publication) read(publisher skill.Publisher) (err error) {
 		return fmt.Errorf("it has no usable name; put `name: my-skill` in the frontmatter of %s", skill.DocumentFile)
 	}
 	p.Ref, p.Warnings = skill.Ref{Publisher: publisher, Name: p.info.Name}.Path(), append(p.Warnings, p.info.Warnings...)
+	if _, err := skill.ReadPermissions(p.source.FS); err != nil {
+		return err
+	}
 	if p.manifest, err = bundle.Scan(p.source.FS); err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func pinned(versions string) bool {
 }
 
 // Update installs the wanted versions. For each it first shows the diff and the new findings, and
-// asks. A skill with local edits is left as it is.
+// asks. Wider permissions are a question of their own. A skill with local edits is left as it is.
 func (in *Installer) Update(ctx context.Context, outdated []Outdated) ([]library.Outcome, error) {
 	outdated = slices.DeleteFunc(slices.Clone(outdated), func(o Outdated) bool { return o.Wanted == o.Version })
 	return each(ctx, "Updating", outdated, func(o Outdated) (library.Outcome, error) {
@@ -104,12 +104,19 @@ func (in *Installer) Update(ctx context.Context, outdated []Outdated) ([]library
 		if err != nil {
 			return library.Outcome{}, err
 		}
+		var narrowing string
+		request.Permit = func(grant library.Grant) error {
+			if len(grant.Change.Wider) == 0 && len(grant.Change.Narrower) > 0 {
+				narrowing = "\n" + DescribeGrant(o.release.String(), grant)
+			}
+			return ConfirmWidening(ctx, in.Asker, o.release.String(), grant)
+		}
 		request.Review = func(files fs.FS, manifest bundle.Manifest, old *library.Installed) error {
 			changes, err := describeUpdate(o.release.String(), files, manifest, old)
 			if err != nil {
 				return err
 			}
-			return ask.Confirm(ctx, in.Asker, fmt.Sprintf("Update %s from %s to %s?", o.Ref, o.Version, o.Wanted), changes)
+			return ask.Confirm(ctx, in.Asker, fmt.Sprintf("Update %s from %s to %s?", o.Ref, o.Version, o.Wanted), changes+narrowing)
 		}
 		outcome, err := o.store.locked(ctx, request, func(r library.Request) (library.Outcome, error) { return in.Library.Install(ctx, r) })
 		if edited, ok := errors.AsType[*library.EditedError](err); ok {

@@ -168,7 +168,6 @@ func (s *Settings) scriptsOf(files ...HookFile) (scripts []string) {
 // claimHooks adds the project's hooks, and those of their scripts that are its own, to what trust covers.
 func (p *Project) claimHooks(c *claims, root string) {
 	files := slices.DeleteFunc(p.settings.ProjectHooks(root), func(file HookFile) bool { return len(file.Hooks) == 0 })
-	c.excerpts = map[string]string{}
 	for _, file := range files {
 		lines := []string{file.Path}
 		for _, h := range file.Hooks {

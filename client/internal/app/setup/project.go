@@ -51,7 +51,7 @@ type claims struct {
 	settings *config.File
 	broken   error
 	files    []string
-	// excerpts has the hooks of those files that another agent rewrites for other reasons.
+	// excerpts has the hooks or permissions of those files that are rewritten for other reasons.
 	excerpts map[string]string
 	// shown describes them for the person.
 	shown []string
@@ -89,6 +89,7 @@ func (p *Project) settingsPath() (path string, exists bool) {
 }
 
 func (p *Project) claims() (c claims) {
+	c.excerpts = map[string]string{}
 	if path, exists := p.settingsPath(); exists {
 		c.files = append(c.files, path)
 		if c.settings, c.broken = config.ReadFile(path); c.broken != nil {
@@ -103,6 +104,7 @@ func (p *Project) claims() (c claims) {
 	for _, found := range append(library.Find(library.ProjectPlaces(root, p.settings.Paths)), p.olderSkills()...) {
 		if files := found.CodeFiles(); len(files) > 0 {
 			c.files, c.shown = append(c.files, files...), append(c.shown, "Python code in the skill "+found.Dir)
+			claimPermissions(&c, found)
 		}
 	}
 	p.claimHooks(&c, root)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-code/agent-code/client/internal/app/manage"
 	"github.com/agent-code/agent-code/client/internal/app/syncing/personal"
 	"github.com/agent-code/agent-code/client/internal/system/ask"
 )
@@ -97,6 +98,9 @@ func (s *Syncer) Accept(ctx context.Context, asker ask.Asker, name string) (Outc
 		text = "Take the skill " + offer.Name + " from your other machine, and let its code run here?"
 	}
 	answer := ask.Confirm(ctx, asker, text, offer.Diff)
+	if answer == nil {
+		answer = manage.ConfirmWidening(ctx, asker, offer.Name, offer.Grant)
+	}
 	if answer != nil && !errors.Is(answer, ask.ErrDeclined) {
 		return Outcome{}, answer
 	}

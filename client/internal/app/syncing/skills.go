@@ -43,6 +43,9 @@ func (s *Syncer) followSkills(ctx context.Context, outcome *Outcome) error {
 			if taken, ok := errors.AsType[*library.NameTakenError](err); ok {
 				return keep(taken.Error())
 			}
+			if _, widened := errors.AsType[*library.WidenedError](err); widened {
+				return keep(err.Error())
+			}
 			if err != nil {
 				return fmt.Errorf("the skill %s does not follow your other machines: %w", key, err)
 			}
@@ -110,8 +113,36 @@ func (s *Syncer) followSkill(ctx context.Context, stores map[string]*manage.Stor
 		}
 		stores[pin.LogKey] = &manage.Store{Registry: registry, Library: s.library, Settings: s.Settings.Config}
 	}
-	installed, err := stores[pin.LogKey].InstallPinned(ctx, pin)
-	return "Installed " + installed.String() + ", verified", err
+	return s.installPinned(ctx, stores[pin.LogKey], pin)
+}
+
+// pinChange is an update from one release to another.
+type pinChange struct{ from, to library.Pin }
+
+// installPinned leaves an update that widens permissions to the person: their yes on one machine is none for another.
+func (s *Syncer) installPinned(ctx context.Context, store *manage.Store, pin library.Pin) (done string, err error) {
+	before, _ := s.library.Get(pin.Name) // The install reports what is wrong.
+	change := pinChange{before.Pin, pin}
+	if err := s.widened[change]; err != nil {
+		return "", err
+	}
+	outcome, err := store.InstallPinned(ctx, pin)
+	if _, widened := errors.AsType[*library.WidenedError](err); widened {
+		command := library.Installed{Pin: pin}.InstallCommand()
+		if pin.Registry != "" {
+			command += " --registry " + string(pin.Registry)
+		}
+		s.widened[change] = fmt.Errorf("%s waits for you, because %w; `%s` asks about them", pin, err, command)
+		return "", s.widened[change]
+	}
+	if err != nil {
+		return "", err
+	}
+	done = "Installed " + outcome.String() + ", verified"
+	if declared := s.library.Found(outcome.Installed).Declaration(); declared.HasCode {
+		done += " (" + declared.Summary() + ")"
+	}
+	return done, nil
 }
 
 // followDisabled mirrors disabled_skills.

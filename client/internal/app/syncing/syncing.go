@@ -38,10 +38,12 @@ type Options struct {
 type Syncer struct {
 	Options
 	library *library.Library
-	// turn is held for a whole sync, and guards session and engine.
+	// turn is held for a whole sync, and guards session, engine and widened.
 	turn    chan struct{}
 	session *account.Session
 	engine  *cloudsync.Engine
+	// widened has the updates that wait for the person, so that none is downloaded again at each sync.
+	widened map[pinChange]error
 
 	mu    sync.Mutex
 	state State
@@ -50,7 +52,10 @@ type Syncer struct {
 // New opens nothing, neither keyring nor network.
 func New(options Options) *Syncer {
 	lib := library.ForPerson(options.Settings.Paths)
-	return &Syncer{Options: options, library: lib, turn: make(chan struct{}, 1), state: State{Phase: Off}}
+	return &Syncer{
+		Options: options, library: lib, turn: make(chan struct{}, 1), state: State{Phase: Off},
+		widened: map[pinChange]error{},
+	}
 }
 
 // Close releases the connection. No sync may be running.

@@ -28,6 +28,10 @@ type Report struct {
 	Missing []string `json:"missing"`
 	// Unportable lists why other agents would not get the skill.
 	Unportable []string `json:"unportable"`
+	// Permissions is nil for a skill that cannot be read.
+	Permissions *skill.Declaration `json:"permissions"`
+	// Suggestion is frontmatter for a skill with code that leaves a permission undeclared.
+	Suggestion string `json:"suggestion,omitempty"`
 }
 
 // Check reports on every skill at or below paths, as if they were published together.
@@ -93,6 +97,7 @@ func (r *Report) read(ctx context.Context, env environ.Env, interpreter string, 
 	}
 	r.Files, r.Size = len(manifest), manifest.Size()
 	r.Warnings = append(r.Warnings, codeWarnings(ctx, env, interpreter, found.FS, manifest)...)
+	r.checkPermissions(found.FS, manifest)
 	r.Missing = append(r.Missing, missingLinks(info.Body, manifest)...)
 	r.Unportable = append(r.Unportable, scan.Unportable(found.FS, manifest, info.Name)...)
 	findings, err := scan.Files(found.FS, manifest)

@@ -88,4 +88,13 @@ func (c *cli) printCheck(r author.Report) {
 	lines("linked but missing", r.Missing...)
 	lines("not for other agents", r.Unportable...)
 	lines("left out", r.LeftOut...)
+	if r.Permissions != nil && r.Permissions.Problem == "" && (r.Permissions.HasCode || r.Permissions.IsDeclared()) {
+		for _, term := range r.Permissions.Terms() {
+			lines(strings.ToLower(term.Label), term.Text)
+		}
+	}
+	if r.Suggestion != "" {
+		c.Printf("  judging by its code, the frontmatter of %s could declare:", skill.DocumentFile)
+		c.Printf("    %s", strings.ReplaceAll(r.Suggestion, "\n", "\n    "))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,6 +29,7 @@ func (c *cli) installCommand() *cobra.Command {
 			if err := f.check(args); err != nil {
 				return usageError{err}
 			}
+			a.Tell = func(text string) { c.Notef("%s", text) }
 			done, err := install(ctx, a, f, args)
 			if _, usage := errors.AsType[usageError](err); usage {
 				return err
@@ -39,6 +41,19 @@ func (c *cli) installCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Agents, "agent", nil, "also link into this `agent`'s folder: claude, codex, cursor, gemini, opencode, copilot or pi")
 	flags.BoolVar(&f.project, "project", false, "install into this project, and pin in agent-code.lock")
 	flags.BoolVar(&f.frozen, "frozen", false, "install exactly what agent-code.lock pins, or fail")
+	return c.acceptingPermissions(command)
+}
+
+// acceptingPermissions gives a command the flag that says yes to a skill's wider permissions.
+func (c *cli) acceptingPermissions(command *cobra.Command) *cobra.Command {
+	const usage = "accept wider permissions than the installed version has; --yes does not"
+	command.Flags().BoolFunc(strings.TrimPrefix(manage.PermissionsFlag, "--"), usage, func(value string) error {
+		accepted, err := strconv.ParseBool(value)
+		if accepted {
+			c.Given = append(c.Given, manage.PermissionsFlag)
+		}
+		return err
+	})
 	return command
 }
 

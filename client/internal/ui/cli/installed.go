@@ -55,7 +55,7 @@ func (c *cli) installedCommands() []*cobra.Command {
 		command.Flags().BoolVar(&prereleases, "pre", false, "consider pre-releases too")
 	}
 	return []*cobra.Command{
-		outdated, passedOn(update),
+		outdated, passedOn(c.acceptingPermissions(update)),
 		c.onInstalled("list", "List the installed skills", cobra.NoArgs, c.listInstalled),
 		c.onInstalled("verify [NAME...]", "Check installed skills against what was signed; works offline", cobra.ArbitraryArgs, c.verify),
 		passedOn(c.onInstalled("remove NAME...", "Uninstall skills", cobra.MinimumNArgs(1), c.remove)),
@@ -70,10 +70,14 @@ func (c *cli) listInstalled(_ context.Context, s chosen) error {
 		if !i.Present() && i.Damaged == "" {
 			return []string{string(i.Name), i.String(), "pinned and not installed; run `agent-code manage install --frozen`"}
 		}
-		if (library.Found{Dir: i.Path}).Manual() {
-			return []string{string(i.Name), i.String() + ", manual", i.Path}
+		found, release := s.Library.Found(i), i.String()
+		if found.Manual() {
+			release += ", manual"
 		}
-		return []string{string(i.Name), i.String(), i.Path}
+		if summary := found.Declaration().Summary(); summary != "" {
+			return []string{string(i.Name), release, i.Path, summary}
+		}
+		return []string{string(i.Name), release, i.Path}
 	})
 }
 

@@ -19,7 +19,7 @@ import (
 func (c *cli) manageCommand() *cobra.Command {
 	command := group("manage", "Publish, find and install signed skills; alone, open the store", append(c.installedCommands(),
 		c.searchCommand(), c.publishCommand(), enforcing(passedOn(c.installCommand())), c.auditCommand(), c.teamCommand(),
-		c.withStore("info REF", "Show a release's signer, versions, files and findings", cobra.ExactArgs(1), c.info),
+		c.withStore("info REF", "Show a release's signer, permissions, versions, files and findings", cobra.ExactArgs(1), c.info),
 		c.withdrawCommand("yank", trust.Yanked, "Keep a release from being chosen for new installs"),
 		c.withdrawCommand("delete", trust.Deleted, "Remove a release's files from the registry"),
 		c.withdrawCommand("revoke", trust.Revoked, "Switch a release off wherever it is installed"),
@@ -96,6 +96,11 @@ func (c *cli) info(ctx context.Context, store *manage.Store, args []string) erro
 				rows = append(rows, []string{"Withdrawn", fmt.Sprintf("%s is %s", version, withdrawal)})
 			}
 		}
+		if d.Permissions != nil {
+			for _, term := range d.Permissions.Terms() {
+				rows = append(rows, []string{term.Label, term.Text})
+			}
+		}
 		for _, finding := range d.Findings {
 			rows = append(rows, []string{"Finding", finding.String()})
 		}
@@ -104,5 +109,8 @@ func (c *cli) info(ctx context.Context, store *manage.Store, args []string) erro
 			rows = append(rows, []string{map[int]string{0: "Files"}[i], text})
 		}
 		c.Table(rows)
+		if d.Permissions != nil {
+			c.Printf("\n%s", skill.PermissionLimits)
+		}
 	})
 }

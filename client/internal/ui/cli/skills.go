@@ -47,7 +47,7 @@ func (c *cli) installBundled(ctx context.Context, a *app.App, names []string) er
 	return list(c, done, "", func(b app.Bundled) []string {
 		switch {
 		case b.Copied:
-			return []string{b.Name, "installed in " + a.Library.Dir()}
+			return []string{b.Name, "installed in " + a.Library.Dir(), b.Permissions.Summary()}
 		case b.State == library.Different:
 			return []string{b.Name, "left as it is: the copy in " + a.Library.Dir() + " differs from the bundled one"}
 		}

@@ -27,13 +27,14 @@ func (c *cli) syncPersonalCommands() []*cobra.Command {
 		cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), c.setPersonal)
 	personal.ValidArgs = []string{"on", "off"}
 	one := cobra.ExactArgs(1)
+	accept := c.syncerCommand("accept NAME", "Take another machine's copy, with its code; yours is set aside", one,
+		c.choosing(func(ctx context.Context, syncer *syncing.Syncer, name string) (syncing.Outcome, error) {
+			return syncer.Accept(ctx, c, name)
+		}))
 	return []*cobra.Command{
 		personal,
 		c.syncerCommand("diff NAME", "Show how another machine's copy of a skill or of AGENTS.md differs", one, c.showOtherCopy),
-		c.syncerCommand("accept NAME", "Take another machine's copy, with its code; yours is set aside", one,
-			c.choosing(func(ctx context.Context, syncer *syncing.Syncer, name string) (syncing.Outcome, error) {
-				return syncer.Accept(ctx, c, name)
-			})),
+		c.acceptingPermissions(accept),
 		c.syncerCommand("keep NAME", "Give this machine's copy to the others; theirs is set aside", one,
 			c.choosing(func(ctx context.Context, syncer *syncing.Syncer, name string) (syncing.Outcome, error) {
 				return syncer.Keep(ctx, name)

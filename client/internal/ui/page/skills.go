@@ -42,7 +42,8 @@ func skills(_ context.Context, env *Env, at Address) (Page, error) {
 	bundled, err := env.BundledSkills()
 	for _, b := range bundled {
 		if b.State == library.Absent && Matches(at.Query, b.Name, b.Description) {
-			offered = append(offered, Row{Title: b.Name, Detail: b.Description, Actions: []*Action{act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
+			detail := b.Description + " Permissions: " + b.Permissions.Summary() + "."
+			offered = append(offered, Row{Title: b.Name, Detail: detail, Actions: []*Action{act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
 				if _, err := env.InstallBundled(ctx, []string{b.Name}); err != nil {
 					return Done{}, err
 				}
@@ -86,6 +87,9 @@ func skillPage(env *Env, name string) (Page, error) {
 	}
 	if changes := env.Library.Changes(found); changes != nil {
 		facts = append(facts, Fact{"Changed", "after it was signed: " + changes.Error()})
+	}
+	if declared := found.Declaration(); declared.HasCode {
+		facts = append(facts, permissionFacts(declared)...)
 	}
 	return Page{
 		Title: found.Name, Lead: info.Description, Actions: []*Action{toggleSkill(name, !found.Is(env.Settings.DisabledSkills...))},

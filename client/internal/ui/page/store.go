@@ -36,7 +36,7 @@ func store(ctx context.Context, env *Env, at Address) (Page, error) {
 	}
 	if at.Query == "" && len(installed) > 0 {
 		p.Actions = append(p.Actions, update("U", "Update all", nil))
-		p.Sections = append(p.Sections, list("Installed", "", installedRows(installed)))
+		p.Sections = append(p.Sections, list("Installed", "", installedRows(env, installed)))
 	}
 	rows, err := searchRows(ctx, env, at.Query, installed)
 	if err != nil {
@@ -50,11 +50,14 @@ func store(ctx context.Context, env *Env, at Address) (Page, error) {
 	return p, nil
 }
 
-func installedRows(installed []library.Installed) (rows []Row) {
+func installedRows(env *Env, installed []library.Installed) (rows []Row) {
 	for _, one := range installed {
 		row := Row{Title: string(one.Name), Detail: one.String(), Meta: string(one.Scope), Actions: []*Action{remove(one)}}
 		if one.Ref != "" {
 			row.Open, row.Actions = link(Address{Page: Store, Item: one.Ref}), []*Action{update("u", "Update", &one), remove(one)}
+		}
+		if summary := env.Library.Found(one).Declaration().Summary(); summary != "" && one.Revoked == nil {
+			row.Detail += ", " + summary
 		}
 		if one.Revoked != nil {
 			row.Tags, row.Detail = []Tag{{"switched off", Bad}}, row.Detail+" is "+one.Revoked.String()
@@ -83,7 +86,7 @@ func searchRows(ctx context.Context, env *Env, query string, installed []library
 	return rows, err
 }
 
-// release is the only page that installs, so the signer, findings and files are always seen first.
+// release is the only page that installs, so the signer, permissions, findings and files are always seen first.
 func release(ctx context.Context, env *Env, at Address) (Page, error) {
 	p := Page{Title: at.Item}
 	ref, err := skill.ParseRef(at.Item)
@@ -125,6 +128,9 @@ func releaseSections(d manage.Details, item string) []Section {
 	if withdrawal, withdrawn := d.Withdrawn[d.Version]; withdrawn {
 		facts = append(facts, Fact{"Withdrawn", withdrawal.String()})
 	}
+	if d.Permissions != nil {
+		facts = append(facts, permissionFacts(*d.Permissions)...)
+	}
 	// With the version in the item, whoever came back from a file would install that version pinned.
 	file := func(path string) *Action {
 		return link(Address{Page: Store, Item: item, Part: string(d.Version) + "/" + path})
@@ -155,6 +161,14 @@ func releaseSections(d manage.Details, item string) []Section {
 		{Facts: facts}, list("Findings", "None. A signature shows who published a skill, not that it is harmless.", findings),
 		list("Files", "Its files are deleted.", files), list("Versions", "", versions),
 	}
+}
+
+// permissionFacts words a skill's permissions, and what they cannot cover.
+func permissionFacts(declared skill.Declaration) (facts []Fact) {
+	for _, term := range declared.Terms() {
+		facts = append(facts, Fact{term.Label, term.Text})
+	}
+	return append(facts, Fact{"Limits", skill.PermissionLimits})
 }
 
 func releaseActions(env *Env, d manage.Details, asked, shown skill.Ref) (actions []*Action, err error) {

@@ -23,7 +23,7 @@ func (t *Terminal) Attended() bool { return IsTerminal(t.In) && IsTerminal(t.Err
 // Ask implements ask.Asker.
 func (t *Terminal) Ask(ctx context.Context, q ask.Question) (ask.Answer, error) {
 	switch {
-	case t.Yes && q.Flag == ask.YesFlag:
+	case t.Yes && q.Flag == ask.YesFlag, slices.Contains(t.Given, q.Flag):
 		if q.Detail != "" {
 			t.Notef("%s", q.Detail)
 		}

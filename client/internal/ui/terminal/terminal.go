@@ -20,6 +20,8 @@ type Terminal struct {
 	In, Out, Err *os.File
 	// Yes answers every plain confirmation.
 	Yes bool
+	// Given has the other flags of the command line that answer a question with yes.
+	Given []string
 
 	lines *bufio.Reader
 	mu    sync.Mutex

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/app/manage"
+	"github.com/agent-code/agent-code/client/internal/extension/library"
 	"github.com/agent-code/agent-code/shared/bundle"
 )
 
@@ -20,6 +21,8 @@ type Offer struct {
 	Diff string `json:"diff"`
 	// HasCode says that taking it puts code on this machine.
 	HasCode bool `json:"has_code"`
+	// Grant is what the skill could then do.
+	Grant library.Grant `json:"-"`
 
 	here, theirs bundle.Digest
 }
@@ -73,7 +76,11 @@ func (m *Machine) Show(ctx context.Context, name string) (offer Offer, err error
 			return err
 		}
 		offer = Offer{Matter: it.Matter, HasCode: len(theirs.code()) > 0, here: it.here.digest(), theirs: theirs.digest()}
+		offer.Grant = theirs.grant(it.here)
 		offer.Diff, err = describeChange(it.here, theirs)
+		if offer.Grant.IsDeclared() || len(offer.Grant.Change.Wider) > 0 {
+			offer.Diff = manage.DescribeGrant(offer.Name, offer.Grant) + "\n" + offer.Diff
+		}
 		return err
 	})
 	return offer, err
@@ -140,7 +147,7 @@ func (m *Machine) Accept(ctx context.Context, offer Offer) (Report, error) {
 func (m *Machine) Decline(ctx context.Context, offer Offer) (Report, error) {
 	return m.answer(ctx, offer, func(it *item, theirs contents) error {
 		if it.Matter.Kind == Code {
-			it.decline(theirs.code())
+			it.decline(theirs.guarded(it.here))
 		}
 		return nil
 	})

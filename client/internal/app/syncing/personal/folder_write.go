@@ -36,7 +36,9 @@ func (f *skillFolder) write(ctx context.Context, now, next contents, keep bool) 
 		}
 	}
 	if f.isAsInstalled(now) {
-		_, err = f.machine.Library.InstallFolder(ctx, next.files, f.receipt.Version, library.Request{Name: f.receipt.Name})
+		// A copy that widens the permissions comes here only after a yes.
+		request := library.Request{Name: f.receipt.Name, Permit: func(library.Grant) error { return nil }}
+		_, err = f.machine.Library.InstallFolder(ctx, next.files, f.receipt.Version, request)
 		return keptAt, err
 	}
 	return keptAt, f.machine.Library.Exclusively(ctx, func() error { return f.edit(ctx, now, next, differences) })

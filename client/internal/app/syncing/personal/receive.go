@@ -65,7 +65,8 @@ func (it *item) fetch(ctx context.Context, r revision) (contents, error) {
 	return theirs, nil
 }
 
-// takeUnlessCode leaves a revision in the store, where nothing can run it, if its code is not what is here already.
+// takeUnlessCode leaves a revision in the store, where nothing can run it, if its code is not what is here already,
+// or if it widens the permissions.
 func (it *item) takeUnlessCode(ctx context.Context, r revision) error {
 	if err := it.place.taken(); err != nil {
 		return err
@@ -74,9 +75,9 @@ func (it *item) takeUnlessCode(ctx context.Context, r revision) error {
 	if err != nil {
 		return err
 	}
-	code := theirs.code()
+	code, wider := theirs.guarded(it.here), theirs.grant(it.here).Change.Wider
 	changes := it.here.code().Diff(code)
-	if len(code) == 0 || len(changes) == 0 {
+	if len(wider) == 0 && (len(code) == 0 || len(changes) == 0) {
 		return it.take(ctx, theirs, it.differed || len(r.Replaces) > 1)
 	}
 	var paths []string
@@ -84,6 +85,10 @@ func (it *item) takeUnlessCode(ctx context.Context, r revision) error {
 		paths = append(paths, change.Path)
 	}
 	text := fmt.Sprintf("%s has new code from another machine (%s), which waits for your yes", it.title(), listFirst(paths))
+	if len(wider) > 0 {
+		const widened = "%s has wider permissions from another machine (%s), which wait for your yes"
+		text = fmt.Sprintf(widened, it.title(), listFirst(wider))
+	}
 	it.raise(Code, text)
 	if it.Declined == code.Digest() {
 		it.decline(code)
