@@ -81,7 +81,8 @@ func TestPermissionsThatWidenWaitForThePerson(t *testing.T) {
 
 	term := bob.Terminal("manage").See("▸ mine", "network none, workspace none").Type("U")
 	term.See("wider permissions?", "no longer declared").Type("y").See("from 1.2.0 to 1.3.0?").Type("y")
-	term.See("Updated to alice/weather@1.3.0").Choose("weather").See("Signed by", "Workspace", "no access", "Limits")
+	term.See("Updated to alice/weather@1.3.0").Choose("weather").Type(rig.Enter)
+	term.See("Signed by", "Workspace", "no access", "Limits")
 }
 
 func TestPermissionsThatWidenWaitInAProject(t *testing.T) {
@@ -115,10 +116,9 @@ func TestPermissionsOfAProjectsSkillArePartOfItsTrust(t *testing.T) {
 	m := rig.NewMachine(t, nil)
 	const dir = ".agents/skills/weather"
 	writeWeather(m, dir, "1.0.0", oneHost)
+	m.Write("agent_config.json", "{}")
 	m.OK("config", "trust", "--yes").Want(t, 0, "only api.example.com")
-	m.Write(".agent-code/settings.json", "{}")
-	m.OK("config", "trust", "--yes")
-	warning := func() string { return m.OK("config", "get", "model").Stderr }
+	warning := func() string { return m.OK("config", "get", "agents").Stderr }
 
 	writeWeather(m, dir, "1.1.0", oneHost)
 	if got := warning(); got != "" {

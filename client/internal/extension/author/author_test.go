@@ -46,7 +46,7 @@ func TestANewSkillHasNothingToReport(t *testing.T) {
 			}
 			r := check(t, dir)[0]
 			encoded, _ := json.Marshal(r)
-			if r.Name != name || r.Version != "0.1.0" || strings.Count(string(encoded), ":[]") != 6 {
+			if r.Name != name || r.Version != "0.1.0" || strings.Count(string(encoded), ":[]") != 7 || r.Suggestion != "" {
 				t.Errorf("%s: %s", template, encoded)
 			}
 		}
