@@ -118,7 +118,7 @@ func settingsInMetadata(metadata *yaml.Node) ([]setting, error) {
 		return settingsIn(mapping, false)
 	}
 	if holdsDeclaration(metadata) || hasOwnKey(metadata.Value) {
-		return nil, errors.New("metadata is not a mapping; write agent-code: on a line below it, indented, with no dash")
+		return nil, errors.New("metadata is not a mapping; indent agent-code: on a line below it, with no dash")
 	}
 	return nil, nil
 }

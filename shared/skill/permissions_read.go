@@ -92,7 +92,7 @@ func parseNetwork(value *yaml.Node) ([]string, error) {
 	slices.Sort(hosts)
 	hosts = slices.Compact(hosts)
 	if len(hosts) > maxHosts {
-		return nil, fmt.Errorf(`network has %d entries, and may have %d; use "*.example.com" or "*"`, len(hosts), maxHosts)
+		return nil, fmt.Errorf(`network has over %d entries; use "*.example.com" or "*"`, maxHosts)
 	}
 	return hosts, nil
 }

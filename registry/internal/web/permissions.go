@@ -57,7 +57,8 @@ func (s *Store) permissions(v *visit, release catalog.Details) permissionsPanel 
 }
 
 func (s *Store) declaration(v *visit, release catalog.Details) (skill.Declaration, error) {
-	at := slices.IndexFunc(release.Files, func(f bundle.File) bool { return strings.EqualFold(f.Path, skill.DocumentFile) })
+	isDocument := func(f bundle.File) bool { return strings.EqualFold(f.Path, skill.DocumentFile) }
+	at := slices.IndexFunc(release.Files, isDocument)
 	if at < 0 {
 		return skill.Declaration{}, nil
 	}

@@ -116,7 +116,8 @@ func (in *Installer) Update(ctx context.Context, outdated []Outdated) ([]library
 			if err != nil {
 				return err
 			}
-			return ask.Confirm(ctx, in.Asker, fmt.Sprintf("Update %s from %s to %s?", o.Ref, o.Version, o.Wanted), changes+narrowing)
+			text := fmt.Sprintf("Update %s from %s to %s?", o.Ref, o.Version, o.Wanted)
+			return ask.Confirm(ctx, in.Asker, text, changes+narrowing)
 		}
 		outcome, err := o.store.locked(ctx, request, func(r library.Request) (library.Outcome, error) { return in.Library.Install(ctx, r) })
 		if edited, ok := errors.AsType[*library.EditedError](err); ok {

@@ -45,8 +45,12 @@ func TestANewSkillHasNothingToReport(t *testing.T) {
 				t.Fatal(err)
 			}
 			r := check(t, dir)[0]
+			if r.Permissions.IsDeclared() != (template == author.Python) || r.Suggestion != "" {
+				t.Errorf("%s declares %+v", template, r.Permissions)
+			}
+			r.Permissions = nil
 			encoded, _ := json.Marshal(r)
-			if r.Name != name || r.Version != "0.1.0" || strings.Count(string(encoded), ":[]") != 7 || r.Suggestion != "" {
+			if r.Name != name || r.Version != "0.1.0" || strings.Count(string(encoded), ":[]") != 6 {
 				t.Errorf("%s: %s", template, encoded)
 			}
 		}

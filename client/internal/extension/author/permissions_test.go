@@ -40,7 +40,8 @@ func TestASuggestionDeclaresWhatTheCodeShows(t *testing.T) {
 		ownData:                        {Network: []string{}, Workspace: "none"},
 	} {
 		pasted := checkCode(t, checkCode(t, "", code).Suggestion, code)
-		if !reflect.DeepEqual(pasted.Permissions.Permissions, want) || pasted.Suggestion != "" || len(pasted.Warnings) > 0 {
+		hasRemarks := pasted.Suggestion != "" || len(pasted.Warnings) > 0
+		if !reflect.DeepEqual(pasted.Permissions.Permissions, want) || hasRemarks {
 			t.Errorf("%q: %+v, %+v", code, pasted.Permissions, pasted)
 		}
 	}

@@ -19,7 +19,8 @@ import (
 func (c *cli) manageCommand() *cobra.Command {
 	command := group("manage", "Publish, find and install signed skills; alone, open the store", append(c.installedCommands(),
 		c.searchCommand(), c.publishCommand(), enforcing(passedOn(c.installCommand())), c.auditCommand(), c.teamCommand(),
-		c.withStore("info REF", "Show a release's signer, permissions, versions, files and findings", cobra.ExactArgs(1), c.info),
+		c.withStore("info REF", "Show a release's signer, permissions, versions, files and findings",
+			cobra.ExactArgs(1), c.info),
 		c.withdrawCommand("yank", trust.Yanked, "Keep a release from being chosen for new installs"),
 		c.withdrawCommand("delete", trust.Deleted, "Remove a release's files from the registry"),
 		c.withdrawCommand("revoke", trust.Revoked, "Switch a release off wherever it is installed"),

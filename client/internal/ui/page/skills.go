@@ -43,12 +43,13 @@ func skills(_ context.Context, env *Env, at Address) (Page, error) {
 	for _, b := range bundled {
 		if b.State == library.Absent && Matches(at.Query, b.Name, b.Description) {
 			detail := b.Description + " Permissions: " + b.Permissions.Summary() + "."
-			offered = append(offered, Row{Title: b.Name, Detail: detail, Actions: []*Action{act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
+			add := act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
 				if _, err := env.InstallBundled(ctx, []string{b.Name}); err != nil {
 					return Done{}, err
 				}
 				return Done{Say: "Installed " + b.Name + ".", Reload: true}, nil
-			})}})
+			})
+			offered = append(offered, Row{Title: b.Name, Detail: detail, Actions: []*Action{add}})
 		}
 	}
 	if p.Sections = []Section{list("", "There is no skill to show.", rows)}; offered != nil {
