@@ -42,12 +42,14 @@ func skills(_ context.Context, env *Env, at Address) (Page, error) {
 	bundled, err := env.BundledSkills()
 	for _, b := range bundled {
 		if b.State == library.Absent && Matches(at.Query, b.Name, b.Description) {
-			offered = append(offered, Row{Title: b.Name, Detail: b.Description, Actions: []*Action{act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
+			detail := b.Description + " Permissions: " + b.Permissions.Summary() + "."
+			add := act("i", "Install", func(ctx context.Context, env *Env) (Done, error) {
 				if _, err := env.InstallBundled(ctx, []string{b.Name}); err != nil {
 					return Done{}, err
 				}
 				return Done{Say: "Installed " + b.Name + ".", Reload: true}, nil
-			})}})
+			})
+			offered = append(offered, Row{Title: b.Name, Detail: detail, Actions: []*Action{add}})
 		}
 	}
 	if p.Sections = []Section{list("", "There is no skill to show.", rows)}; offered != nil {
@@ -86,6 +88,9 @@ func skillPage(env *Env, name string) (Page, error) {
 	}
 	if changes := env.Library.Changes(found); changes != nil {
 		facts = append(facts, Fact{"Changed", "after it was signed: " + changes.Error()})
+	}
+	if declared := found.Declaration(); declared.HasCode {
+		facts = append(facts, permissionFacts(declared)...)
 	}
 	return Page{
 		Title: found.Name, Lead: info.Description, Actions: []*Action{toggleSkill(name, !found.Is(env.Settings.DisabledSkills...))},
