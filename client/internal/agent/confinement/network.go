@@ -142,13 +142,22 @@ func (p *Process) openQuestion() (ctx context.Context, done func()) {
 
 // failed is the Guard's Failed.
 func (p *Process) failed(hostport string, err error) {
+	if egress.IsRefusal(err) {
+		p.note(refusalNote(hostport, err))
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if egress.IsRefusal(err) {
-		p.events = appendNew(p.events, refusalNote(hostport, err))
-	} else if !errors.Is(err, context.Canceled) {
+	if !errors.Is(err, context.Canceled) {
 		p.ifFailed = appendNew(p.ifFailed, fmt.Sprintf("%.100s could not be reached: %.200s", hostport, err.Error()))
 	}
+}
+
+// note keeps an event for the next result.
+func (p *Process) note(event string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.events = appendNew(p.events, event)
 }
 
 func refusalNote(hostport string, why error) string {

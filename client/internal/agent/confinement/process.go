@@ -132,6 +132,7 @@ func (p *Process) Apply(spec *sandbox.Spec) {
 	}
 	spec.Limits, spec.Guard = p.limits, p.chat.guard().Sharing()
 	spec.Guard.Consent, spec.Guard.Failed = p.consent, p.failed
+	spec.Stopped = p.note
 }
 
 // Stamp differs between two Processes unless a program that was started with one may serve for the other.

@@ -43,6 +43,8 @@ type Spec struct {
 	// network. Without one, none does.
 	Limits Limits
 	Guard  *egress.Guard
+	// Stopped, if set, is told in words for the model what the runner has stopped or taken back, from any goroutine.
+	Stopped func(note string)
 }
 
 // Mount makes an existing folder visible at Runner.Path(Path).

@@ -50,7 +50,7 @@ func (m *machine) export(name, value string) {
 	m.runner = nil
 }
 
-func (m *machine) confined() sandbox.Runner {
+func (m *machine) confined() *confine.Runner {
 	if m.runner == nil {
 		m.Backend = bubblewrap.Backend{Host: m.Host, Root: m.Root}
 		m.runner = confine.New(m.Options)
@@ -90,6 +90,14 @@ func TestConforms(t *testing.T) {
 	sandboxtest.Run(t, func(t *testing.T, workspace string) sandbox.Runner {
 		m := newMachine(t)
 		m.Root = workspace
+		return m.confined()
+	})
+}
+
+func TestConfines(t *testing.T) {
+	sandboxtest.RunConfining(t, func(t *testing.T, on sandboxtest.Machine) sandboxtest.Confining {
+		m := newMachine(t)
+		m.Home, m.Root, m.Network = on.Home, on.Workspace, on.Network
 		return m.confined()
 	})
 }
