@@ -92,6 +92,7 @@ func (c *Chat) ForSkill(ctx context.Context, s Skill) (*Process, error) {
 	}
 	p.declared, p.ownHosts = &s.Permissions, hostsIn(s.Settings)
 	p.limits.Filtered = !s.Permissions.AsksForHosts()
+	p.limits.Offline = p.limits.Filtered && len(s.Permissions.Network) == 0
 	if len(s.Settings) > len("{}") {
 		p.limits.Private = s.Key
 	}

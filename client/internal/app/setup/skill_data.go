@@ -53,20 +53,6 @@ func (s *Settings) DataOfSkill(ctx context.Context, k Skill) (label string, err 
 	return label, err
 }
 
-// SkillDataHere lists the data folders of the Python skills that the workspace sees, and so none of
-// a namesake's. A skill whose folder cannot be found is left out, and reports why when it starts.
-func (s *Settings) SkillDataHere(ctx context.Context) (dirs []string) {
-	for _, found := range library.Find(s.places()) {
-		if !found.HasCode() {
-			continue
-		}
-		if label, err := s.DataOfSkill(ctx, s.SkillOf(ctx, found)); err == nil {
-			dirs = append(dirs, filepath.Join(s.SkillDataDir(), label))
-		}
-	}
-	return dirs
-}
-
 // holdsData does not count a Python environment, which can be made again.
 func (s *Settings) holdsData(label string) bool {
 	entries, _ := os.ReadDir(filepath.Join(s.SkillDataDir(), label)) // It is made at the skill's first start.

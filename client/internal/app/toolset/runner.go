@@ -16,6 +16,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/gateway"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
@@ -53,6 +54,7 @@ type Runner struct {
 	chosen     atomic.Pointer[confine.Runner]
 	told       sync.Once
 	podman     *podman.Runner
+	published  *gateway.Published
 	identities *git.Known
 }
 
@@ -66,7 +68,7 @@ func NewRunner(
 	r := &Runner{
 		Host: sandbox.NewHost(settings.Env, setup.KeyVariables()...), settings: settings, root: root,
 		kind: settings.Sandbox.Kind, network: networkOf(settings.Sandbox.Network),
-		bypassed: bypassed, notify: notify, identities: &shared.identities,
+		bypassed: bypassed, notify: notify, identities: &shared.identities, published: shared.sandboxes.Published(),
 	}
 	r.Host.ShareWatchdog(&shared.watchdog)
 	r.Host.Allow(settings.Sandbox.Env)
@@ -101,8 +103,9 @@ func (r *Runner) Container() *podman.Runner {
 	}
 	return podman.New(podman.Options{
 		Env: s.Env, Root: r.root, Home: s.Paths.Home,
-		Image: s.Sandbox.Image, Runtime: s.Sandbox.Runtime, Network: r.network != sandbox.NoNetwork,
-		Readable: r.readable(), Hidden: r.hidden(), DataDir: s.SkillDataDir(), Data: s.SkillDataHere,
+		Image: s.Sandbox.Image, Runtime: s.Sandbox.Runtime, Network: r.network, Published: r.published,
+		Readable: r.readable(), Hidden: r.hidden(), DataDir: s.SkillDataDir(),
+		StateDir: r.folders().State, ProgramDir: r.folders().Programs(), Use: r.folders().Use,
 	})
 }
 
@@ -224,6 +227,9 @@ func (r *Runner) Enforced() (enforced sandbox.Enforced, confines bool) {
 
 // Servers lists what listens in the sandbox.
 func (r *Runner) Servers() []sandbox.Server {
+	if r.podman != nil {
+		return r.podman.Servers()
+	}
 	if native := r.chosen.Load(); native != nil {
 		return native.Servers()
 	}
@@ -249,10 +255,14 @@ func (r *Runner) Git() git.Repo {
 
 // Where tells the model where its commands run.
 func (r *Runner) Where(bypassed bool) string {
+	has := r.network
+	if r.podman != nil {
+		has = r.podman.Enforced().Network
+	}
 	network := map[sandbox.Network]string{
 		sandbox.NoNetwork: " It has no network.", sandbox.Open: " It has a network.",
 		sandbox.Filtered: " Its network is filtered: the person is asked about new hosts.",
-	}[r.network]
+	}[has]
 	start := fmt.Sprintf("The workspace is %s, on %s. Each command starts there, in a new shell", r.root, runtime.GOOS)
 	switch {
 	case r.podman != nil:

@@ -1,5 +1,7 @@
 package sandbox
 
+import "fmt"
+
 // Network is how much of the network a confined process has.
 type Network string
 
@@ -34,10 +36,28 @@ type Limits struct {
 	Workspace Access
 	// Filtered has the network filtered although the runner's is open.
 	Filtered bool
+	// Offline says that the process needs no network, and so gets none where Filtered cannot be kept to.
+	Offline bool
 	// Apart, if set, names a sandbox that shares no processes, loopback, temp folder or caches with others.
 	Apart string
 	// Private, if set, names a process whose variables no other may read.
 	Private string
+}
+
+// Company names the processes that may share a sandbox and reach each other's servers. It is "" for commands.
+func (l Limits) Company() string {
+	if l.Apart == "" && l.Private == "" && !l.Filtered {
+		return ""
+	}
+	return fmt.Sprintf("%q %q %t", l.Apart, l.Private, l.Filtered)
+}
+
+// Narrow returns the network of a process with these limits, in a runner that has the given one.
+func (l Limits) Narrow(network Network) Network {
+	if l.Filtered && network == Open {
+		return Filtered
+	}
+	return network
 }
 
 // Enforced is what a runner really keeps to, besides confining writes and hiding the home folder.

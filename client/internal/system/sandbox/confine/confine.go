@@ -103,10 +103,7 @@ func (r *Runner) Servers() (servers []sandbox.Server) {
 }
 
 func (r *Runner) networkFor(spec sandbox.Spec) sandbox.Network {
-	if spec.Limits.Filtered && r.options.Network == sandbox.Open {
-		return sandbox.Filtered
-	}
-	return r.options.Network
+	return spec.Limits.Narrow(r.options.Network)
 }
 
 // Start implements sandbox.Runner.
@@ -158,7 +155,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings}
-	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, companyOf(spec.Limits))
+	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, spec.Limits.Company())
 	if err != nil {
 		return nil, err
 	}
@@ -196,14 +193,6 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		close(t.gone)
 	}()
 	return p, nil
-}
-
-// companyOf names the processes that may share a sandbox and reach each other's servers. It is "" for commands.
-func companyOf(limits sandbox.Limits) string {
-	if limits.Apart == "" && limits.Private == "" && !limits.Filtered {
-		return ""
-	}
-	return fmt.Sprintf("%q %q %t", limits.Apart, limits.Private, limits.Filtered)
 }
 
 // explainLoss ends a sandbox whose helper does not answer, so that the next try gets a new one.

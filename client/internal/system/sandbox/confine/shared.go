@@ -28,6 +28,9 @@ type Shared struct {
 	leases []*lease
 }
 
+// Published is for the process's gateways of other kinds of sandbox.
+func (sh *Shared) Published() *gateway.Published { return &sh.published }
+
 // lease is a sandbox and who uses it. Shared.mu guards its fields.
 type lease struct {
 	key, root string

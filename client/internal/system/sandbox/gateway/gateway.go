@@ -35,6 +35,9 @@ type Options struct {
 	Published *Published
 	// Group names the sandboxes that reach each other's servers unasked.
 	Group string
+	// Shared says that other gateways, of any process, may serve the same Inside. A port can have only one
+	// mirror, so each of them then has its mirrors only while a command of its own runs.
+	Shared bool
 }
 
 // Gateway is safe for concurrent use.
@@ -78,8 +81,11 @@ func (g *Gateway) Enter(guard *egress.Guard, own environ.Env) (variables []strin
 	g.Sync()
 	return proxyVariables(l.proxy.Address(), own), func() {
 		g.mu.Lock()
-		defer g.mu.Unlock()
 		l.busy, g.lastUse = false, time.Now()
+		g.mu.Unlock()
+		if g.options.Shared {
+			g.sync(true)
+		}
 	}, nil
 }
 
@@ -127,6 +133,13 @@ func (g *Gateway) Guard() *egress.Guard {
 		return nil
 	}
 	return g.lanes[len(g.lanes)-1].guard
+}
+
+// isBusy reports whether a command runs.
+func (g *Gateway) isBusy() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.lanes, func(l *lane) bool { return l.busy })
 }
 
 // ProxyPorts lists the ports of the commands' proxies.

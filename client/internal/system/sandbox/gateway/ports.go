@@ -32,6 +32,8 @@ type ports struct {
 	inside, outside *os.File
 	// mirrors are the machine's ports in the sandbox, and servers the sandbox's ports on the machine.
 	mirrors, servers map[uint16]*forward
+	// ended has when a server was found gone, for as long as another process may still have its port on the machine.
+	ended map[uint16]time.Time
 }
 
 // forward is a port on both addresses of one loopback, whose connections go to the other loopback.
@@ -100,6 +102,7 @@ func (g *Gateway) sync(mirror bool) {
 	}
 	if p.mirrors == nil {
 		p.mirrors, p.servers = map[uint16]*forward{}, map[uint16]*forward{}
+		p.ended = map[uint16]time.Time{}
 	}
 	inside, err := listening(g.options.Inside, &p.inside)
 	if err != nil {
@@ -107,6 +110,10 @@ func (g *Gateway) sync(mirror bool) {
 	}
 	g.syncServers(inside)
 	if !mirror {
+		return
+	}
+	if g.options.Shared && !g.isBusy() {
+		g.syncMirrors(nil, nil)
 		return
 	}
 	if outside, err := listening(nil, &p.outside); err == nil {
@@ -118,16 +125,17 @@ func (g *Gateway) sync(mirror bool) {
 func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 	p := &g.ports
 	for port, f := range p.servers {
-		if _, listens := inside[port]; !listens {
+		if !inside[port].IsValid() {
 			f.close()
 			g.options.Published.remove(f.port)
 			delete(p.servers, port)
+			p.ended[port] = time.Now()
 		}
 	}
 	proxies := g.ProxyPorts()
 	for _, port := range slices.Sorted(maps.Keys(inside)) {
 		known := p.servers[port] != nil || p.mirrors[port] != nil || slices.Contains(proxies, port)
-		if known || len(p.servers) >= maxServers {
+		if known || !inside[port].IsValid() || len(p.servers) >= maxServers {
 			continue
 		}
 		server := netip.AddrPortFrom(inside[port], port).String()
@@ -150,7 +158,11 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 // have their own at one port.
 func (g *Gateway) syncMirrors(outside, inside map[uint16]netip.Addr) {
 	p := &g.ports
+	maps.DeleteFunc(p.ended, func(_ uint16, at time.Time) bool { return time.Since(at) > lookAfter })
 	maps.DeleteFunc(outside, func(port uint16, _ netip.Addr) bool {
+		if _, justEnded := p.ended[port]; justEnded && g.options.Shared {
+			return true // A mirror would be in the way of a server that starts again.
+		}
 		owner := g.options.Published.owner(port)
 		return owner == g || owner != nil && owner.options.Group != g.options.Group
 	})

@@ -28,6 +28,8 @@ func moveInto(in Sockets) func(network, address string, socket syscall.RawConn) 
 		controlErr := socket.Control(func(ours uintptr) {
 			err = errors.Join(unix.Dup3(int(theirs.Fd()), int(ours), unix.O_CLOEXEC), unix.SetNonblock(int(ours), true),
 				unix.SetsockoptInt(int(ours), unix.SOL_SOCKET, unix.SO_REUSEADDR, 1))
+			// By this, other gateways tell it from a server. The owner of a container's network is never refused.
+			_ = unix.BindToDevice(int(ours), "lo")
 		})
 		return errors.Join(controlErr, err)
 	}
@@ -35,6 +37,7 @@ func moveInto(in Sockets) func(network, address string, socket syscall.RawConn) 
 
 // listening returns the TCP ports that can be reached on a network's loopback, each with an address
 // for it. It asks as sock_diag(7) describes, since /proc/net/tcp takes milliseconds. kept holds its socket.
+// A port that is bound to a device, as a gateway's are in a sandbox, has the zero address.
 func listening(in Sockets, kept **os.File) (map[uint16]netip.Addr, error) {
 	if *kept == nil {
 		socket, err := diagnosticSocket(in)
@@ -102,10 +105,19 @@ func listListeners(socket int, family byte, ports map[uint16]netip.Addr) error {
 			}
 			if at, reachable := loopbackAddress(message.Data); reachable {
 				ports[at.Port()] = at.Addr()
+				if isBoundToDevice(message.Data) {
+					ports[at.Port()] = netip.Addr{}
+				}
 			}
 		}
 	}
 	return errors.New("too many ports listen")
+}
+
+// isBoundToDevice reads a struct inet_diag_msg.
+func isBoundToDevice(message []byte) bool {
+	const device = 40
+	return len(message) >= device+4 && binary.NativeEndian.Uint32(message[device:]) != 0
 }
 
 // loopbackAddress reads a struct inet_diag_msg.

@@ -10,6 +10,8 @@ type Probe struct {
 	Identify []string
 	// Mounts asks for the list of mounts, on Linux.
 	Mounts bool
+	// Interfaces asks for the network's interfaces.
+	Interfaces bool
 }
 
 // Findings is what came of a Probe.
@@ -20,6 +22,8 @@ type Findings struct {
 	Files []FileID
 	// Mounts is the text of /proc/self/mountinfo.
 	Mounts []byte
+	// Interfaces names those that are up. It is empty if they cannot be listed.
+	Interfaces []string
 }
 
 // FileID tells a file from all others that exist. It is zero for none.

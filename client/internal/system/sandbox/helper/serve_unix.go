@@ -186,6 +186,14 @@ func (p *Probe) run() *Findings {
 	if p.Mounts {
 		found.Mounts, _ = os.ReadFile("/proc/self/mountinfo") // Then no mount is found.
 	}
+	if p.Interfaces {
+		all, _ := net.Interfaces() // Then not even the loopback is found.
+		for _, each := range all {
+			if each.Flags&net.FlagUp != 0 {
+				found.Interfaces = append(found.Interfaces, each.Name)
+			}
+		}
+	}
 	return found
 }
 

@@ -72,6 +72,12 @@ func (a *api) call(ctx context.Context, method, endpoint, name string, query url
 	return response.Process(result)
 }
 
+// filter is the query that narrows a list.
+func filter(name, value string) url.Values {
+	text, _ := json.Marshal(map[string][]string{name: {value}}) // It holds only strings.
+	return url.Values{"filters": {string(text)}}
+}
+
 type apiError struct {
 	Message string `json:"message"`
 	status  int

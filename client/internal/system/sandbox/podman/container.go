@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/system/environ"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
 )
 
@@ -29,9 +30,10 @@ const (
 )
 
 type container struct {
-	ID         string
+	ID, Name   string
 	OCIRuntime string
 	State      struct {
+		Status    string
 		Running   bool
 		StartedAt time.Time
 	}
@@ -59,55 +61,74 @@ func (r *Runner) bringUp(ctx context.Context, api *api) (c container, repository
 	if err := api.checkService(ctx, r.options.Env, r.options.Runtime); err != nil {
 		return c, repository, err
 	}
-	gitConfig, _ := boundary.GitConfig(ctx, r.options.Env, r.options.Root, r.options.Home)
-	want, repository := r.plan(ctx, gitConfig)
-	if c, err = api.inspect(ctx, r.name); ignoreAbsent(err) != nil {
-		return c, repository, err
+	gitConfig := r.gitConfig(ctx)
+	err = untilUnchanged(func() error {
+		want, err := r.plan(gitConfig, sandbox.Limits{}, r.extra)
+		if err != nil {
+			return err
+		}
+		repository = want.repository
+		c, err = r.fit(ctx, api, want)
+		return err
+	})
+	return c, repository, err
+}
+
+func (r *Runner) gitConfig(ctx context.Context) string {
+	text, _ := boundary.GitConfig(ctx, r.options.Env, r.options.Root, r.options.Home)
+	return text
+}
+
+// fit starts the workspace's container, and first makes it anew if it does not serve.
+func (r *Runner) fit(ctx context.Context, api *api, want plan) (container, error) {
+	c, err := api.inspect(ctx, r.name)
+	if ignoreAbsent(err) != nil {
+		return c, err
 	}
 	if c.State.Running {
-		if c.plan.serves(want) && !c.lostGuard(repository) {
-			return c, repository, nil
+		if c.plan.serves(want) && !c.lostGuard(want.repository) {
+			return c, nil
 		}
 		if err := api.stop(ctx, c.ID); err != nil {
-			return c, repository, err
+			return c, err
 		}
-		// Until now, a process in the container could have swapped a folder for a link.
-		want, repository = r.plan(ctx, gitConfig)
 	}
 	if !c.plan.serves(want) {
 		if err := r.replace(ctx, api, c, want); err != nil {
-			return c, repository, err
+			return c, err
 		}
 	}
-	if err := api.start(ctx, r.name); err != nil {
-		return c, repository, err
-	}
-	c, err = api.inspect(ctx, r.name)
-	return c, repository, err
+	return api.launch(ctx, r.name, want)
 }
 
 // keptImage holds the files of this workspace's earlier containers that began as base.
 func (r *Runner) keptImage(base string) string { return "localhost/" + r.name + ":" + digest(base) }
 
+// baseImage is what the workspace's container is made from.
+func (r *Runner) baseImage(ctx context.Context, api *api, want plan) (string, error) {
+	if image := r.keptImage(want.Image); api.findImage(ctx, image) == nil {
+		return image, nil
+	}
+	return api.prepareImage(ctx, want)
+}
+
 // replace makes a container in the place of old, which is stopped or absent.
 func (r *Runner) replace(ctx context.Context, api *api, old container, want plan) error {
-	image := r.keptImage(want.Image)
 	if old.plan.Image == want.Image {
-		if err := api.commit(ctx, old.ID, image); err != nil {
+		if err := api.commit(ctx, old.ID, r.keptImage(want.Image)); err != nil {
 			return err
 		}
-	} else if api.findImage(ctx, image) != nil {
-		var err error
-		if image, err = api.prepareImage(ctx, want); err != nil {
-			return err
-		}
+	}
+	image, err := r.baseImage(ctx, api, want)
+	if err != nil {
+		return err
 	}
 	if old.ID != "" {
 		if err := api.remove(ctx, old.ID); err != nil {
 			return err
 		}
 	}
-	err := api.call(ctx, http.MethodPost, "/containers/create", "", nil, definition(r.name, image, want), nil)
+	err = api.create(ctx, definition(r.name, image, want))
 	if err != nil {
 		// Another agent in this workspace may have been quicker.
 		if c, _ := api.inspect(ctx, r.name); c.plan.serves(want) {
@@ -144,6 +165,10 @@ type object = map[string]any
 
 // definition is a container in the terms of Podman's API.
 func definition(name, image string, p plan) object {
+	label, _ := json.Marshal(p) // It holds only strings, numbers and booleans.
+	if p.Temp != "" {
+		p.Mounts = append([]mount{{p.Temp, "/tmp", true}}, p.Mounts...)
+	}
 	var mounts []object
 	for _, m := range p.Mounts {
 		switch {
@@ -159,7 +184,6 @@ func definition(name, image string, p plan) object {
 	if p.Network {
 		network = "bridge"
 	}
-	label, _ := json.Marshal(p) // It holds only strings, numbers and booleans.
 	return object{
 		"name": name, "image": image, "labels": object{planLabel: string(label)},
 		"entrypoint": []string{"sh", "-c", strings.ReplaceAll(initScript, "\r\n", "\n"), "sh"},
@@ -181,9 +205,18 @@ func definition(name, image string, p plan) object {
 func (a *api) inspect(ctx context.Context, name string) (container, error) {
 	var c container
 	err := a.call(ctx, http.MethodGet, "/containers/%s/json", name, nil, nil, &c)
-	// Without a plan that can be read, the container serves none and is replaced.
-	_ = json.Unmarshal([]byte(c.Config.Labels[planLabel]), &c.plan)
+	c.plan = planIn(c.Config.Labels)
 	return c, err
+}
+
+func planIn(labels map[string]string) (p plan) {
+	// Without a plan that can be read, the container serves none and is replaced.
+	_ = json.Unmarshal([]byte(labels[planLabel]), &p)
+	return p
+}
+
+func (a *api) create(ctx context.Context, definition object) error {
+	return a.call(ctx, http.MethodPost, "/containers/create", "", nil, definition, nil)
 }
 
 func (a *api) start(ctx context.Context, name string) error {

@@ -2,8 +2,9 @@ package podman
 
 import (
 	"context"
-	"net/http"
-	"net/url"
+	"errors"
+
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
 // State is what a workspace's container is doing.
@@ -23,7 +24,9 @@ type Status struct {
 	Workspace string `json:"workspace"`
 	Image     string `json:"image"`
 	Runtime   string `json:"runtime,omitempty"`
-	Network   bool   `json:"network"`
+	// Network says that commands have any, and Filtered that it is only what a guard lets through.
+	Network  bool `json:"network"`
+	Filtered bool `json:"filtered"`
 }
 
 // Up makes and starts the container if need be, and reports its progress.
@@ -35,11 +38,11 @@ func (r *Runner) Up(ctx context.Context) error {
 	return r.prepare(ctx, nil)
 }
 
-// Down stops the container, if there is one, and keeps its files.
+// Down stops the container, if there is one, and keeps its files. Those of skills are removed.
 func (r *Runner) Down(ctx context.Context) error {
 	return r.control(ctx, func(api *api) error {
 		r.detach()
-		return ignoreAbsent(api.stop(ctx, r.name))
+		return errors.Join(api.removeSkills(ctx, r.name), ignoreAbsent(api.stop(ctx, r.name)))
 	})
 }
 
@@ -47,32 +50,24 @@ func (r *Runner) Down(ctx context.Context) error {
 func (r *Runner) Remove(ctx context.Context) error {
 	return r.control(ctx, func(api *api) error {
 		r.detach()
-		c, err := api.inspect(ctx, r.name)
-		if err = ignoreAbsent(err); err != nil {
-			return err
-		}
-		if err := api.remove(ctx, r.name); err != nil {
-			return err
-		}
-		for _, base := range []string{r.options.Image, c.plan.Image} {
-			if err := ignoreAbsent(api.call(ctx, http.MethodDelete, "/images/%s", r.keptImage(base), url.Values{}, nil, nil)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return api.removeWorkspace(ctx, r.name)
 	})
 }
 
 // Status changes nothing.
 func (r *Runner) Status(ctx context.Context) (Status, error) {
-	o := r.options
-	status := Status{Absent, r.name, o.Root, o.Image, o.Runtime, o.Network}
+	o, network := r.options, r.Enforced().Network
+	status := Status{
+		State: Absent, Container: r.name, Workspace: o.Root, Image: o.Image, Runtime: o.Runtime,
+		Network: network != sandbox.NoNetwork, Filtered: network == sandbox.Filtered,
+	}
 	err := r.control(ctx, func(api *api) error {
 		c, err := api.inspect(ctx, r.name)
 		if err != nil {
 			return ignoreAbsent(err)
 		}
-		status = Status{Stopped, r.name, o.Root, c.plan.Image, c.OCIRuntime, c.plan.Network}
+		status.State, status.Image, status.Runtime = Stopped, c.plan.Image, c.OCIRuntime
+		status.Network, status.Filtered = c.plan.Network || c.plan.Filtered, c.plan.Filtered
 		if c.State.Running {
 			status.State = Running
 		}

@@ -10,16 +10,17 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/tether"
 )
 
-func (a *api) attach(ctx context.Context, container string) (*tether.Tether, error) {
+func (a *api) attach(ctx context.Context, container, finally string) (*tether.Tether, error) {
 	return tether.Attach(ctx, tether.Options{
 		Open: func(ctx context.Context, args []string) (tether.Stream, error) { return a.exec(ctx, container, args) },
 		Lost: errors.New("the sandbox's container was stopped or removed while the command ran; " +
 			"the next command starts it again, but added packages may be gone"),
-		KillStrays: true,
+		KillStrays: true, Finally: finally,
 	})
 }
 
-// exec is safe from the bindings' retries: until it is sent its program, the shell that it starts does nothing.
+// exec is safe from the bindings' retries: until it is sent its program, the shell that it starts does nothing,
+// and of two helpers one is not let in.
 func (a *api) exec(ctx context.Context, container string, args []string) (tether.Stream, error) {
 	var created struct{ ID string }
 	err := a.call(ctx, http.MethodPost, "/containers/%s/exec", container, nil,

@@ -52,6 +52,20 @@ func (a *api) findImage(ctx context.Context, name string) error {
 	return a.call(ctx, http.MethodGet, "/images/%s/exists", name, nil, nil, nil)
 }
 
+// removeImages removes those of a repository's images that no container uses, but for the one to keep.
+func (a *api) removeImages(ctx context.Context, repository, keep string) error {
+	var images []struct{ RepoTags []string }
+	err := a.call(ctx, http.MethodGet, "/images/json", "", filter("reference", repository), nil, &images)
+	for _, image := range images {
+		for _, tag := range image.RepoTags {
+			if tag != keep && strings.HasPrefix(tag, repository+":") {
+				err = errors.Join(err, ignoreAbsent(a.call(ctx, http.MethodDelete, "/images/%s", tag, nil, nil, nil)))
+			}
+		}
+	}
+	return err
+}
+
 func (a *api) pull(ctx context.Context, image string, report func(string)) error {
 	response, err := a.request(ctx, http.MethodPost, "/images/pull", "", url.Values{"reference": {image}}, nil, nil)
 	if err != nil {
@@ -81,13 +95,13 @@ func (a *api) setUp(ctx context.Context, p plan, image string, report func(strin
 	// If the agent is killed meanwhile, the container clears itself away.
 	d["remove"], d["timeout"] = true, 3600
 	defer func() { _ = a.remove(context.WithoutCancel(ctx), name) }()
-	if err := a.call(ctx, http.MethodPost, "/containers/create", "", nil, d, nil); err != nil {
+	if err := a.create(ctx, d); err != nil {
 		return err
 	}
 	if err := a.start(ctx, name); err != nil {
 		return err
 	}
-	t, err := a.attach(ctx, name)
+	t, err := a.attach(ctx, name, "")
 	if err != nil {
 		return err
 	}

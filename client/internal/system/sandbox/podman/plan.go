@@ -1,7 +1,6 @@
 package podman
 
 import (
-	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,18 +11,28 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
 )
 
-const planVersion = 2
+const planVersion = 3
 
 // plan is all that is fixed when a container is made. The container keeps it in a label.
+// Whatever its version, Image must stay readable: by that, a container is taken over with its packages.
 type plan struct {
-	Version   int     `json:"version"`
-	Image     string  `json:"image"`
-	Runtime   string  `json:"runtime"`
+	Version int    `json:"version"`
+	Image   string `json:"image"`
+	Runtime string `json:"runtime"`
+	// Network is Podman's bridge. With Filtered there is none, and the helper's folders are among the mounts.
 	Network   bool    `json:"network"`
+	Filtered  bool    `json:"filtered"`
 	GitConfig string  `json:"git_config"`
 	Mounts    []mount `json:"mounts"`
-	// Data lists the skills' data folders among them. A container with any other does not serve.
-	Data []string `json:"data,omitempty"`
+	// Temp is the folder that is /tmp. It is not among Mounts, since it shows nothing of the machine's /tmp.
+	Temp string `json:"temp"`
+	// Root is the workspace, State its StateDir, and Made tells that folder from an earlier one in its place.
+	Root  string `json:"root"`
+	State string `json:"state"`
+	Made  int64  `json:"made"`
+
+	// repository is what the mounts guard. The label does not have it.
+	repository boundary.Repository
 }
 
 type mount struct {
@@ -35,15 +44,26 @@ type mount struct {
 
 // Path implements sandbox.Runner. What lies outside the workspace keeps its name.
 func (r *Runner) Path(hostPath string) string {
-	for _, root := range []string{r.options.Root, resolve(r.options.Root)} {
-		if rel, err := filepath.Rel(root, hostPath); err == nil && filepath.IsLocal(rel) {
-			return path.Join(Workspace, filepath.ToSlash(rel))
-		}
+	if rel, inside := below(r.options.Root, hostPath); inside {
+		return path.Join(Workspace, filepath.ToSlash(rel))
+	}
+	if rel, inside := below(r.tempFor(sandbox.Limits{}), hostPath); inside {
+		return path.Join("/tmp", filepath.ToSlash(rel))
 	}
 	if !r.inData(hostPath) {
 		hostPath = resolve(hostPath)
 	}
 	return machinePath(hostPath)
+}
+
+// below returns a path's name in a folder, which may be written with or without its links.
+func below(dir, hostPath string) (rel string, inside bool) {
+	for _, dir := range []string{dir, resolve(dir)} {
+		if rel, err := filepath.Rel(dir, hostPath); err == nil && filepath.IsLocal(rel) {
+			return rel, true
+		}
+	}
+	return "", false
 }
 
 // machinePath is a path as Podman's virtual machine has it, which differs only on Windows.
@@ -65,36 +85,79 @@ func (r *Runner) inData(hostPath string) bool {
 	return r.options.DataDir != "" && boundary.Within(hostPath, r.options.DataDir)
 }
 
-// exposed reports whether commands can write around a path. It is visible already, and since it
-// may be a link of their making, it must never be mounted.
-func (r *Runner) exposed(hostPath string) bool {
-	return r.inData(hostPath) || boundary.Within(hostPath, r.options.Root) || boundary.Within(hostPath, resolve(r.options.Root))
-}
-
-// plan returns the container that is needed now.
-func (r *Runner) plan(ctx context.Context, gitConfig string) (plan, boundary.Repository) {
-	o, root := r.options, resolve(r.options.Root)
-	p := plan{planVersion, o.Image, o.Runtime, o.Network, gitConfig, []mount{{root, Workspace, true}}, nil}
-	add := func(m mount) {
-		if !slices.ContainsFunc(p.Mounts, func(old mount) bool { return old.Target == m.Target }) {
-			p.Mounts = append(p.Mounts, m)
+// sourceOf returns what to mount for a path. Where a container could have made a link, none is followed.
+func (r *Runner) sourceOf(hostPath string) (source string, exists bool) {
+	source = resolve(hostPath)
+	for _, dir := range []string{r.options.Root, r.options.DataDir} {
+		if rel, inside := below(dir, hostPath); inside {
+			source = filepath.Join(resolve(dir), rel)
 		}
 	}
+	return source, boundary.Direct(source)
+}
+
+// has reports whether a container needs no further mount for m. It gets none that would take a guard from
+// a part of the workspace, and none out of the temp folder, where a link may be of a command's making.
+func (r *Runner) has(p plan, m sandbox.Mount) bool {
+	_, inWorkspace := below(r.options.Root, m.Path)
+	_, inTemp := below(r.tempFor(sandbox.Limits{}), m.Path)
+	return inTemp || p.shows(r.Path(m.Path), m.Writable && !inWorkspace)
+}
+
+// plan returns the container that processes with these limits and mounts need now, and makes its folders.
+func (r *Runner) plan(gitConfig string, limits sandbox.Limits, mounts []sandbox.Mount) (plan, error) {
+	o, network := r.options, r.networkFor(limits)
+	p := plan{
+		Version: planVersion, Image: o.Image, Runtime: o.Runtime, GitConfig: gitConfig,
+		Network: network == sandbox.Open, Filtered: network == sandbox.Filtered, Root: resolve(o.Root),
+	}
+	if err := r.addFolders(&p, limits); err != nil {
+		return p, err
+	}
+	var others []sandbox.Mount
+	// The saved output of commands tells of the workspace.
+	if limits.Workspace != sandbox.NoAccess {
+		r.addWorkspace(&p, limits.Workspace == sandbox.WriteAccess)
+		for _, dir := range o.Readable {
+			others = append(others, sandbox.Mount{Path: dir})
+		}
+	}
+	for _, m := range append(others, mounts...) {
+		if source, exists := r.sourceOf(m.Path); exists && !r.has(p, m) {
+			target := r.Path(m.Path)
+			p.Mounts = slices.DeleteFunc(p.Mounts, func(old mount) bool { return old.Target == target })
+			p.add(mount{source, target, m.Writable})
+		}
+	}
+	return p, nil
+}
+
+func (p *plan) add(m mount) {
+	if !slices.ContainsFunc(p.Mounts, func(old mount) bool { return old.Target == m.Target }) {
+		p.Mounts = append(p.Mounts, m)
+	}
+}
+
+// addWorkspace mounts the workspace and its repository, with what is guarded or hidden in them.
+func (r *Runner) addWorkspace(p *plan, writable bool) {
+	root := p.Root
+	p.add(mount{root, Workspace, writable})
 	// A folder on the way could be renamed, with the mount inside it, unless it is a mount too.
 	protect := func(hostPath, source, top string) {
 		for dir := filepath.Dir(hostPath); len(dir) > len(top); dir = filepath.Dir(dir) {
-			add(mount{dir, r.Path(dir), true})
+			p.add(mount{dir, r.Path(dir), writable})
 		}
-		add(mount{source, r.Path(hostPath), false})
+		p.add(mount{source, r.Path(hostPath), false})
 	}
 
-	repository := boundary.FindRepository(root, resolve(o.Home))
+	repository := boundary.FindRepository(root, resolve(r.options.Home))
 	if repository.Top != "" && repository.Top != root {
 		// The rest of that work tree has no place around /workspace.
 		repository = boundary.Repository{}
 	}
+	p.repository = repository
 	if repository.Common != "" {
-		add(mount{repository.Common, r.Path(repository.Common), true})
+		p.add(mount{repository.Common, r.Path(repository.Common), writable})
 	}
 	// repository.Writable are among the folders on the way to these.
 	for _, guarded := range repository.Guarded {
@@ -104,40 +167,12 @@ func (r *Runner) plan(ctx context.Context, gitConfig string) (plan, boundary.Rep
 			protect(guarded, guarded, repository.Common)
 		}
 	}
-	for _, hidden := range o.Hidden {
-		if hidden = resolve(hidden); hidden != root && boundary.Within(hidden, root) && os.MkdirAll(hidden, 0o700) == nil {
+	for _, hidden := range r.options.Hidden {
+		hidden = resolve(hidden)
+		if hidden != root && boundary.Within(hidden, root) && os.MkdirAll(hidden, 0o700) == nil {
 			protect(hidden, "", root)
 		}
 	}
-	for _, m := range r.dataMounts(ctx) {
-		add(m)
-		p.Data = append(p.Data, m.Target)
-	}
-	var others []sandbox.Mount
-	for _, dir := range o.Readable {
-		others = append(others, sandbox.Mount{Path: dir})
-	}
-	for _, m := range append(others, r.extra...) {
-		if source := resolve(m.Path); !r.exposed(m.Path) && boundary.Direct(source) && !p.shows(r.Path(m.Path), m.Writable) {
-			p.Mounts = slices.DeleteFunc(p.Mounts, func(old mount) bool { return old.Target == r.Path(m.Path) })
-			add(mount{source, r.Path(m.Path), m.Writable})
-		}
-	}
-	return p, repository
-}
-
-// dataMounts leaves out a folder that is a link, which a container may have made.
-func (r *Runner) dataMounts(ctx context.Context) (mounts []mount) {
-	if r.options.Data == nil {
-		return nil
-	}
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(r.options.Data(ctx)))) {
-		_ = os.MkdirAll(dir, 0o700) // The skill's start reports it.
-		if source := filepath.Join(resolve(r.options.DataDir), filepath.Base(dir)); boundary.Direct(source) {
-			mounts = append(mounts, mount{source, r.Path(dir), true})
-		}
-	}
-	return mounts
 }
 
 // shows reports whether a path in the container is inside a mount.
@@ -150,8 +185,9 @@ func (p plan) shows(target string, writable bool) bool {
 // serves reports whether a container made from p will do for want. Further mounts do no harm
 // while they exist; another agent in the workspace may need them.
 func (p plan) serves(want plan) bool {
-	return p.Version == want.Version && p.Image == want.Image && p.Runtime == want.Runtime && p.Network == want.Network && p.GitConfig == want.GitConfig &&
-		slices.Equal(p.Data, want.Data) &&
+	sameSettings := p.Version == want.Version && p.Image == want.Image && p.Runtime == want.Runtime &&
+		p.Network == want.Network && p.Filtered == want.Filtered && p.GitConfig == want.GitConfig
+	return sameSettings && p.Temp == want.Temp && p.Made == want.Made &&
 		!slices.ContainsFunc(want.Mounts, func(m mount) bool { return !slices.Contains(p.Mounts, m) }) &&
 		!slices.ContainsFunc(p.Mounts, func(m mount) bool { return m.Source != "" && !boundary.Direct(m.Source) })
 }

@@ -4,7 +4,7 @@ package podman_test
 
 import (
 	"bufio"
-	"context"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +21,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/sandboxtest"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 )
 
 const image = sandboxtest.Image
@@ -51,13 +52,18 @@ func (e engine) outside(script string) string {
 }
 
 func (e engine) runner(t testing.TB, o podman.Options) *podman.Runner {
-	if o.Home = e.dir + "/home"; o.Image == "" {
-		o.Image = image
-	}
-	o.Env = environ.Current()
-	r := podman.New(o)
+	r := podman.New(optionsIn(e.dir, o))
 	t.Cleanup(r.Close)
 	return r
+}
+
+// optionsIn fills in what a test has left out, for the engine in dir.
+func optionsIn(dir string, o podman.Options) podman.Options {
+	o.Env, o.Home, o.Image = environ.Current(), cmp.Or(o.Home, dir+"/home"), cmp.Or(o.Image, image)
+	o.Network = cmp.Or(o.Network, sandbox.Filtered)
+	folders := storage.Of(dir+"/data", o.Root)
+	o.StateDir, o.ProgramDir, o.Use = folders.State, folders.Programs(), folders.Use
+	return o
 }
 
 func status(t testing.TB, r *podman.Runner, want podman.State) podman.Status {
@@ -92,8 +98,15 @@ func TestSystemConforms(t *testing.T) {
 	})
 }
 
+func TestSystemConfines(t *testing.T) {
+	e := newEngine(t)
+	sandboxtest.RunConfining(t, func(t *testing.T, m sandboxtest.Machine) sandboxtest.Confining {
+		return e.runner(t, podman.Options{Root: m.Workspace, Home: m.Home, Network: m.Network})
+	})
+}
+
 func TestSystemLifeOfAContainer(t *testing.T) {
-	e, o := newEngine(t), podman.Options{Root: t.TempDir(), Network: true, Runtime: sandboxtest.NeedProgram(t, "runc")}
+	e, o := newEngine(t), podman.Options{Root: t.TempDir(), Network: sandbox.Open, Runtime: sandboxtest.NeedProgram(t, "runc")}
 	r := e.runner(t, o)
 	status(t, r, podman.Absent)
 	var heard string
@@ -107,7 +120,7 @@ func TestSystemLifeOfAContainer(t *testing.T) {
 	status(t, r, podman.Stopped)
 	expect(t, r, "ls /installed/jq", "/installed/jq\n")
 
-	o.Network = false
+	o.Network = sandbox.NoNetwork
 	r = e.runner(t, o)
 	expect(t, r, "echo $(ls /installed/jq) $(ls /sys/class/net)", "/installed/jq lo\n")
 	if got := status(t, r, podman.Running); got.Network || got.Runtime != o.Runtime || got.Image != image {
@@ -125,12 +138,11 @@ func TestSystemBoundary(t *testing.T) {
 	e.outside(`export HOME=$PWD/home; git init -q main; git -C main commit -qm first --allow-empty; git -C main worktree add -q ../tree
 		mkdir -p skills/a main/deep/config; echo 'print("skill")' >skills/a/skill.py; touch main/deep/config/key`)
 	// The machine's own programs stand in for Alpine's git and Python.
-	o := podman.Options{Readable: []string{"/usr/bin", "/usr/lib", "/usr/lib64", e.dir + "/skills"}, DataDir: e.dir + "/data", Hidden: []string{e.dir + "/main/deep/config"}}
-	o.Data = func(context.Context) []string { return []string{o.DataDir + "/a"} }
+	o := podman.Options{Readable: []string{"/usr/bin", "/usr/lib", "/usr/lib64", e.dir + "/skills"}, Hidden: []string{e.dir + "/main/deep/config"}}
 	for _, o.Root = range []string{e.dir + "/main", e.dir + "/tree"} {
 		r := e.runner(t, o)
 		expect(t, r, "touch new; git add new; git commit -qm second; git log -1 --format=%an; python3 "+r.Path(e.dir+"/skills/a/skill.py")+
-			"; touch "+r.Path(o.DataDir+"/a/file")+"; grep -e CapEff -e NoNewPrivs /proc/self/status", "alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
+			"; grep -e CapEff -e NoNewPrivs /proc/self/status", "alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
 		if info, err := os.Stat(o.Root + "/new"); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
 			t.Errorf("the new file is not the person's (%v)", err)
 		}
@@ -172,7 +184,9 @@ func TestSystemWorktreeInTheDataFolder(t *testing.T) {
 
 func TestSystemKilledAgentLeavesNothing(t *testing.T) {
 	if root := os.Getenv("PODMAN_TEST_ROOT"); root != "" {
-		r := podman.New(podman.Options{Env: environ.Current(), Root: root, Home: root + "/../home", Image: image})
+		r := podman.New(optionsIn(filepath.Dir(root), podman.Options{Root: root}))
+		_, err := r.Start(t.Context(), sandbox.Spec{Script: "sleep 97", Limits: sandbox.Limits{Private: "mail"}})
+		check(t, err)
 		p, err := r.Start(t.Context(), sandbox.Spec{Script: "setsid sleep 98 >/dev/null 2>&1 & echo ready; env -i sleep 98"})
 		check(t, err)
 		_, _ = io.Copy(os.Stdout, p.Stdout)
@@ -189,6 +203,7 @@ func TestSystemKilledAgentLeavesNothing(t *testing.T) {
 	_, _ = bufio.NewReader(output).ReadString('\n')
 	const count = "ps | grep 'sleep 9[8]$' | wc -l"
 	expect(t, r, count, "2\n")
+	e.wantSkills(1)
 	check(t, agent.Process.Kill())
 	_ = agent.Wait()
 	for deadline := time.Now().Add(20 * time.Second); sandboxtest.Must(t, r, "", count) != "0\n"; {
@@ -196,6 +211,8 @@ func TestSystemKilledAgentLeavesNothing(t *testing.T) {
 			t.Fatal("the commands outlive the agent")
 		}
 	}
+	e.wantSkills(0)
+	expect(t, r, "ps | grep -c 'agent-code-sandbo[x]'", "1\n")
 }
 
 func TestSystemSaysWhyItCannotStart(t *testing.T) {
@@ -230,6 +247,11 @@ func BenchmarkSystemCommand(b *testing.B) {
 	b.Run("runner", func(b *testing.B) {
 		for b.Loop() {
 			sandboxtest.Must(b, r, "", ":")
+		}
+	})
+	b.Run("skill", func(b *testing.B) {
+		for b.Loop() {
+			run(b, r, sandbox.Spec{Script: ":", Limits: sandbox.Limits{Private: "mail"}})
 		}
 	})
 	b.Run("podman-exec", func(b *testing.B) {

@@ -16,12 +16,17 @@ import (
 // Image is BusyBox that passes for Alpine.
 const Image = "localhost/stand-in:1"
 
-// apk fails its first refresh, and installs a package by noting its name.
+// apk fails its first refresh, and installs a package by noting its name. With $MIRROR, it fetches
+// the package from there.
 const apk = `#!/bin/sh
 case $1 in
 update) test -e /refreshed || { touch /refreshed; echo temporary error; exit 1; } ;;
 info) test -e "/installed/$3" ;;
-add) shift; mkdir -p /installed; for p; do echo "Installing $p"; touch "/installed/$p"; done ;;
+add) shift; mkdir -p /installed; for p; do
+	echo "Installing $p"
+	touch "/installed/$p"
+	test -z "$MIRROR" || wget -qO "/installed/$p" "$MIRROR/$p.apk" || exit
+done ;;
 esac
 `
 

@@ -8,6 +8,7 @@
 //	sandbox/KEY/state.lock      held, shared, by each sandbox of the workspace
 //	sandbox/KEY/cache.lock      held, shared, by each sandbox that has the cache
 //	sandbox/lock                held for a moment by whoever takes or tests one of those locks
+//	sandbox/programs            copies of the agent's program, for containers to run
 //	output/KEY                  a workspace's long outputs of commands
 //	sandbox/removed-*, output/removed-*   what is being deleted
 //
@@ -59,6 +60,9 @@ func Of(dataDir, root string) Folders {
 		dataDir: dataDir, root: root, checkout: checkout,
 	}
 }
+
+// Programs is the same for all workspaces. Whoever puts a copy there removes the old ones.
+func (f Folders) Programs() string { return filepath.Join(f.dataDir, sandboxDir, "programs") }
 
 // Use makes the folders, records whose they are, and keeps them from being removed until release is called
 // or the process ends. Any number of sandboxes may use them at once, and release may be called twice.

@@ -22,7 +22,7 @@ type tree struct {
 	stream Stream
 	// outputs are the ends that the stream is copied to.
 	outputs []*os.File
-	after   func()
+	after   func(gone bool)
 
 	status          int
 	err             error
@@ -33,7 +33,7 @@ type tree struct {
 
 // Start is sandbox.Runner's, for a spec whose Dir is the far end's and whose Mounts are seen to.
 // after, unless it is nil, is called before the exit is made known, and again before the tree is gone.
-func (t *Tether) Start(ctx context.Context, spec sandbox.Spec, after func()) (*sandbox.Process, error) {
+func (t *Tether) Start(ctx context.Context, spec sandbox.Spec, after func(gone bool)) (*sandbox.Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (i input) Close() error { return i.CloseWrite() }
 func (tr *tree) exitWith(status int, err error) {
 	tr.exit.Do(func() {
 		if tr.after != nil {
-			tr.after()
+			tr.after(false)
 		}
 		tr.status, tr.err = status, err
 		close(tr.exited)
@@ -154,7 +154,7 @@ func (tr *tree) finish() {
 			w.Close()
 		}
 		if tr.after != nil {
-			tr.after()
+			tr.after(true)
 		}
 		tr.tether.running.Add(-1)
 		close(tr.gone)

@@ -44,6 +44,8 @@ type Options struct {
 	Lost error
 	// KillStrays makes Close also kill what finished commands left running in silence.
 	KillStrays bool
+	// Finally is a command that the far end runs after that, also if the agent was killed.
+	Finally string
 }
 
 // Tether starts processes over one connection, and is of no more use once that is lost.
@@ -81,7 +83,8 @@ func Attach(ctx context.Context, o Options) (*Tether, error) {
 		defer close(t.over)
 		stream.Copy(io.Discard, signals)
 	}()
-	if _, err := send(ctx, stream, oneLine(watchdogScript, "signal="+quote(signals.prefix), "strays="+strays), first, t.over); err != nil {
+	watchdog := oneLine(watchdogScript, "signal="+quote(signals.prefix), "strays="+strays, "finally="+quote(o.Finally))
+	if _, err := send(ctx, stream, watchdog, first, t.over); err != nil {
 		stream.Close()
 		if errors.Is(err, io.EOF) {
 			err = errors.New("it did not run a POSIX shell")

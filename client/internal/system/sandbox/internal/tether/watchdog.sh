@@ -1,6 +1,6 @@
 # Input: "+ MARK" and "- MARK" as commands come and go, and "stop MARK", which is answered if it worked.
 # When the input ends, the agent is gone: what still runs is stopped, and so is all that
-# carries $strays.
+# carries $strays. Then $finally is run.
 trap '' HUP PIPE
 
 marked() {
@@ -36,3 +36,4 @@ while read -r verb mark; do
 done
 for mark in $running $strays; do stop "$mark" & done
 wait
+eval "$finally"
