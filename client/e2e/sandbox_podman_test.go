@@ -63,6 +63,70 @@ func TestSystemContainerKeepsCommandsIn(t *testing.T) {
 	c.tries("", "$ grep -x 54321 "+spilled, "54321", "$ cat /etc/alpine-release", "3.22", "$ cat /workspace/.env", "may hold secrets", "$ grep -r made ..", "may hold secrets")
 }
 
+func TestSystemContainerFiltersTheNetwork(t *testing.T) {
+	c := newContained(t)
+	c.configure(settings{"sandbox": settings{"kind": "podman", "image": sandboxtest.Image}})
+	site, hits := countingSite(t)
+	address := strings.Replace(site, "http://127.0.0.1", "localhost", 1)
+	fetch := "$ wget -qO- " + site
+	c.tries(inAuto, fetch, address, "$ echo note >/tmp/left", "", `read {"path": "/tmp/left"}`, "note")
+	c.includes(c.sent().System, "Its network is filtered")
+	c.equal(hits.Load(), 0)
+	c.tries(inAuto+" --allow host("+address+")", fetch, "reached", fetch+" -Y off", "reached")
+	c.equal(rig.JSON[settings](c.Machine, "sandbox", "status")["filtered"], true)
+
+	const inConfined = "--permission-mode confined"
+	c.tries(inConfined, "$ touch made; ls", "made")
+	c.Write(".env", "TOKEN="+leak)
+	wanted := c.script([]string{"$ touch second", "approval"})
+	c.Run("--permission-mode", "confined", "-p", "go")
+	c.wantResults(wanted...)
+	c.equal(c.has("second"), false)
+}
+
+// lookingSkill says what its container has.
+const lookingSkill = `import os
+SKILL = {"name": "%[1]s", "description": "Looks."}
+def look():
+    open(os.environ["AGENT_CODE_SKILL_DATA"] + "/kept", "w").close()
+    interfaces = sorted(os.listdir("/sys/class/net"))
+    return f"{interfaces} {os.path.exists('/installed/jq')} {os.access('/workspace', os.W_OK)}"
+TOOL_SCHEMAS = [{"type": "function", "function": {"name": "%[1]s_look", "parameters": {"type": "object"}}}]
+TOOL_CALLABLES = {"%[1]s_look": look}
+`
+
+func TestSystemContainerHoldsSkillsToTheirPermissions(t *testing.T) {
+	c := newCoder(t)
+	dir, env := sandboxtest.Podman(t)
+	c.Env = append(c.Env, env...)
+	image := sandboxtest.ImageWithPython(t, dir, env)
+	for name, declared := range map[string]string{"quiet": "[], workspace: read", "loud": "[api.example.com]"} {
+		folder := filepath.Join(c.Data, "skills", name)
+		c.Write(folder+"/skill.py", fmt.Sprintf(lookingSkill, name))
+		c.Write(folder+"/SKILL.md",
+			"---\nname: "+name+"\ndescription: Looks.\nmetadata: {agent-code: {network: "+declared+"}}\n---\nLook.\n")
+	}
+	c.configure(settings{"sandbox": settings{"kind": "podman", "image": image, "network": true}})
+	c.tries(inAuto, "$ apk add jq", "jq", `skill {"name":"loud"}`, "loud_look", "loud_look {}", "['lo'] True True",
+		"$ find / -name kept -not -path '/proc/*' | grep . || echo unseen", "unseen")
+
+	// This is runc, under a name that does not say that sockets pass.
+	other := filepath.Join(dir, "other-runtime")
+	rig.Check(t, os.Symlink(rig.Need(t, "runc"), other))
+	c.configure(settings{"sandbox": settings{"kind": "podman", "image": image, "network": true, "runtime": other}})
+	c.tries(inAuto, `skill {"name":"quiet"}`, "quiet_look", "quiet_look {}", "['lo'] True False")
+	asks := func(pairs ...string) {
+		t.Helper()
+		wanted := c.script(pairs)
+		c.Run("--permission-mode", "auto", "-p", "go")
+		c.wantResults(wanted...)
+	}
+	asks(`skill {"name":"loud"}`, "loud_look", "loud_look {}", "cannot keep to its declared hosts")
+	c.configure(settings{"sandbox": settings{"kind": "podman", "image": image, "runtime": other}})
+	asks("$ touch made", "approval")
+	c.equal(c.has("made"), false)
+}
+
 func TestSystemContainerRemovedFromOutside(t *testing.T) {
 	c := newContained(t)
 	wanted := c.script([]string{"$ touch begun; sleep 100", "stopped or removed", "$ echo back", "back"})

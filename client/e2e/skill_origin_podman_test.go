@@ -7,12 +7,13 @@ import (
 	"testing"
 )
 
-func TestSystemContainerHasNoDataOfANamesake(t *testing.T) {
+func TestSystemContainerHasNoDataOfSkills(t *testing.T) {
 	c := newContained(t)
 	data := filepath.Join(c.Data, "skill-data")
 	c.writeGithub(c.skillPath("github"), "alice")
-	c.tries(inBypass, "$ echo "+leak+" >"+data+"/github/saved; cat "+data+"/*/saved", leak)
+	c.tries(inBypass, "$ touch "+data+"/github/planted", "No such file")
+	c.Write(data+"/github/saved", leak)
 	c.writeGithub(".agents/skills/github", "mallory")
-	c.tries(inBypass, "$ cat "+data+"/*/saved", "No such file", "$ touch "+data+"/github@2/own", "no output")
-	c.equal([]any{c.Read(data + "/github/saved"), c.has(data + "/github@2/own")}, "["+leak+"\n true]")
+	c.tries(inBypass, "$ cat "+data+"/*/saved", "No such file")
+	c.equal(c.has(data+"/github/planted"), false)
 }

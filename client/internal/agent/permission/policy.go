@@ -111,6 +111,8 @@ type Policy struct {
 	LacksSandbox func() bool
 	// Unenforced says why a mode cannot count on the sandbox that there is, or is "". It may be nil.
 	Unenforced func(Mode) string
+	// Unfiltered reports whether a skill would get more of the network than it has declared. It may be nil.
+	Unfiltered func(skill string) bool
 	// Temp is the folder that confined commands have as /tmp, or "".
 	Temp string
 	// AskGit runs a read-only git command in a folder. It is asked only about a diff, and may be nil.
@@ -179,6 +181,9 @@ func (p Policy) foreign(name, kind, owner, reason string, offered Rule) Decision
 	}
 	byRule := slices.ContainsFunc(p.Allow, func(r Rule) bool { return r.matchesText(kind, owner) || r.names(name) })
 	if kind == "skill" {
+		if p.Unfiltered != nil && p.Unfiltered(owner) {
+			return p.change(byRule, reason+owner+", which this sandbox cannot keep to its declared hosts", offered)
+		}
 		return p.change(byRule || p.runsUnasked(), reason+owner, offered)
 	}
 	// Add-ons and servers never run in a sandbox, so the lack of one changes nothing for them.

@@ -65,9 +65,21 @@ func (ts *Set) Skills() *skills.Set {
 			_, spilled := workspace.Within(spill, abs)
 			return spilled || set.InChat(ts.started).Holds(abs)
 		}
+		p.Unfiltered = func(name string) bool { return ts.isUnfiltered(options.Found, name) }
 	})
 	ts.skills = set
 	return set
+}
+
+// isUnfiltered reports whether a skill has named its only hosts, and the sandbox cannot keep it to them.
+func (ts *Set) isUnfiltered(all []library.Found, name string) bool {
+	enforced, _ := ts.runner.Enforced()
+	at := slices.IndexFunc(all, func(f library.Found) bool { return f.Name == name })
+	if !enforced.CannotFilter || at < 0 {
+		return false
+	}
+	permissions, _ := all[at].Permissions() // A skill whose permissions cannot be read does not start.
+	return len(permissions.Network) > 0 && !permissions.AsksForHosts()
 }
 
 // encloseSkill holds a skill's process to its permissions. Its packages come from where a command's do.

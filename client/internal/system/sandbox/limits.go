@@ -64,6 +64,8 @@ func (l Limits) Narrow(network Network) Network {
 type Enforced struct {
 	// Network is Open where the runner was to filter it, and cannot.
 	Network Network
+	// CannotFilter says that it cannot keep to Limits.Filtered, unless the process is Offline.
+	CannotFilter bool
 	// GitHooks says that the hooks and the settings of the workspace's repository are read-only.
 	GitHooks bool
 	// Limits says that it keeps to the files of Limits.

@@ -19,7 +19,8 @@ func prove(ctx context.Context, client *helper.Client) error {
 		return fmt.Errorf("listen on loopback: %w", err)
 	}
 	defer listener.Close()
-	found, err := client.Probe(ctx, helper.Probe{Connect: [][2]string{{"tcp", listener.Addr().String()}}, Interfaces: true})
+	probe := helper.Probe{Connect: [][2]string{{"tcp", listener.Addr().String()}}, Interfaces: true}
+	found, err := client.Probe(ctx, probe)
 	switch {
 	case err != nil:
 		return err

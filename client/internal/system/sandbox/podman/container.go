@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
+	"github.com/agent-code/agent-code/client/internal/system/statefile"
 )
 
 //go:embed init.sh
@@ -61,6 +63,12 @@ func (r *Runner) bringUp(ctx context.Context, api *api) (c container, repository
 	if err := api.checkService(ctx, r.options.Env, r.options.Runtime); err != nil {
 		return c, repository, err
 	}
+	// Agents take turns, so that none starts a container whose mounts another is still to check.
+	unlock, err := statefile.Lock(ctx, filepath.Join(r.options.StateDir, "container.lock"))
+	if err != nil {
+		return c, repository, err
+	}
+	defer unlock()
 	gitConfig := r.gitConfig(ctx)
 	err = untilUnchanged(func() error {
 		want, err := r.plan(gitConfig, sandbox.Limits{}, r.extra)
@@ -128,14 +136,7 @@ func (r *Runner) replace(ctx context.Context, api *api, old container, want plan
 			return err
 		}
 	}
-	err = api.create(ctx, definition(r.name, image, want))
-	if err != nil {
-		// Another agent in this workspace may have been quicker.
-		if c, _ := api.inspect(ctx, r.name); c.plan.serves(want) {
-			return nil
-		}
-	}
-	return err
+	return api.create(ctx, definition(r.name, image, want))
 }
 
 // checkService refuses a service that would not keep a promise of ours. The API has a field for

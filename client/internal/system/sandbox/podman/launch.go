@@ -10,7 +10,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
 )
 
-var errChanged = errors.New("the container, or the folders that it is to have, kept changing while it started; try again")
+var errChanged = errors.New("the container or its folders kept changing while it started; try again")
 
 // untilUnchanged calls try a few times, for as long as it fails with errChanged.
 func untilUnchanged(try func() error) (err error) {

@@ -59,19 +59,23 @@ type network struct {
 }
 
 func (r *Runner) openNetwork(ctx context.Context, s *session) (*network, error) {
-	n := &network{api: s.api, container: s.container.ID, sockets: r.socketsFor(s.company), programs: r.options.ProgramDir}
+	n := &network{
+		api: s.api, container: s.container.ID, sockets: r.socketsFor(s.company), programs: r.options.ProgramDir,
+	}
 	if err := n.revive(ctx); err != nil {
 		return nil, fmt.Errorf("its network cannot be filtered, so nothing was run: %w\n"+
 			"If Podman's own runtime is one such as gVisor, name it in sandbox.runtime. "+
 			"Or set sandbox.network to true or false.", err)
 	}
 	n.gateway = gateway.New(gateway.Options{
-		Inside: n, Published: r.options.Published, Group: r.name + "\x00" + s.company, Shared: !isSkills(s.container.Name),
+		Inside: n, Published: r.options.Published, Group: r.name + "\x00" + s.company,
+		Shared: !isSkills(s.container.Name),
 	})
 	return n, nil
 }
 
-// Socket implements gateway.Sockets. It gives up a helper that does not answer, so that the next command has a new one.
+// Socket implements gateway.Sockets. It gives up a helper that does not answer, so that the next
+// command has a new one.
 func (n *network) Socket(domain, kind, protocol int) (*os.File, error) {
 	client := n.helper.Load()
 	socket, err := client.Socket(domain, kind, protocol)

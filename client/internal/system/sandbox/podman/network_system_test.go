@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/agent-code/agent-code/client/internal/system/egress"
@@ -109,6 +110,20 @@ func TestSystemAgentsShareAContainer(t *testing.T) {
 	expect(t, second, "killall httpd", "")
 	second.Servers()
 	prints(t, second, sandbox.Spec{Script: "httpd -p 127.0.0.1:21400", Guard: allowing(port)}, "")
+}
+
+func TestSystemAgentsStartAtOnce(t *testing.T) {
+	e, o := newEngine(t), podman.Options{Root: t.TempDir()}
+	var starting sync.WaitGroup
+	for range 3 {
+		r := e.runner(t, o)
+		starting.Go(func() {
+			if err := r.Up(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	starting.Wait()
 }
 
 func TestSystemJobsOutliveTheHelper(t *testing.T) {

@@ -91,7 +91,12 @@ func New(o Options) *Runner {
 // Enforced says what the Runner keeps to, and asks Podman nothing. It keeps no single files from a
 // command: that takes other mounts, and so a new container, which would end the jobs in the old one.
 func (r *Runner) Enforced() sandbox.Enforced {
-	return sandbox.Enforced{Network: r.networkFor(sandbox.Limits{}), GitHooks: true, Temp: r.tempFor(sandbox.Limits{})}
+	return sandbox.Enforced{
+		Network:      r.networkFor(sandbox.Limits{}),
+		CannotFilter: r.networkFor(sandbox.Limits{Filtered: true}) == sandbox.Open,
+		GitHooks:     true,
+		Temp:         r.tempFor(sandbox.Limits{}),
+	}
 }
 
 // Servers lists what listens in the workspace's container, and in those of skills that count as commands.

@@ -53,7 +53,8 @@ func (a *api) removeWorkspace(ctx context.Context, name string) error {
 	if err := errors.Join(a.removeSkills(ctx, name), a.remove(ctx, name)); err != nil {
 		return err
 	}
-	return errors.Join(a.removeImages(ctx, "localhost/"+name+skillSuffix, ""), a.removeImages(ctx, "localhost/"+name, ""))
+	repository := "localhost/" + name
+	return errors.Join(a.removeImages(ctx, repository+skillSuffix, ""), a.removeImages(ctx, repository, ""))
 }
 
 // sweep removes the containers of deleted workspaces, and those of skills that a crash has left.

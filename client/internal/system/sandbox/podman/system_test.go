@@ -106,7 +106,8 @@ func TestSystemConfines(t *testing.T) {
 }
 
 func TestSystemLifeOfAContainer(t *testing.T) {
-	e, o := newEngine(t), podman.Options{Root: t.TempDir(), Network: sandbox.Open, Runtime: sandboxtest.NeedProgram(t, "runc")}
+	e := newEngine(t)
+	o := podman.Options{Root: t.TempDir(), Network: sandbox.Open, Runtime: sandboxtest.NeedProgram(t, "runc")}
 	r := e.runner(t, o)
 	status(t, r, podman.Absent)
 	var heard string
@@ -138,11 +139,15 @@ func TestSystemBoundary(t *testing.T) {
 	e.outside(`export HOME=$PWD/home; git init -q main; git -C main commit -qm first --allow-empty; git -C main worktree add -q ../tree
 		mkdir -p skills/a main/deep/config; echo 'print("skill")' >skills/a/skill.py; touch main/deep/config/key`)
 	// The machine's own programs stand in for Alpine's git and Python.
-	o := podman.Options{Readable: []string{"/usr/bin", "/usr/lib", "/usr/lib64", e.dir + "/skills"}, Hidden: []string{e.dir + "/main/deep/config"}}
+	o := podman.Options{
+		Readable: []string{"/usr/bin", "/usr/lib", "/usr/lib64", e.dir + "/skills"},
+		Hidden:   []string{e.dir + "/main/deep/config"},
+	}
 	for _, o.Root = range []string{e.dir + "/main", e.dir + "/tree"} {
 		r := e.runner(t, o)
 		expect(t, r, "touch new; git add new; git commit -qm second; git log -1 --format=%an; python3 "+r.Path(e.dir+"/skills/a/skill.py")+
-			"; grep -e CapEff -e NoNewPrivs /proc/self/status", "alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
+			"; grep -e CapEff -e NoNewPrivs /proc/self/status",
+			"alice\nskill\nCapEff:\t00000000000400cb\nNoNewPrivs:\t1\n")
 		if info, err := os.Stat(o.Root + "/new"); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
 			t.Errorf("the new file is not the person's (%v)", err)
 		}

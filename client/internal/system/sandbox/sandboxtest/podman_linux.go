@@ -46,14 +46,7 @@ func Podman(t testing.TB) (dir string, env []string) {
 		"root/sbin/apk": apk, "root/etc/alpine-release": "3.22.1\n", "root/etc/apk/repositories": "#https://mirror.example/v3.22/community",
 	})
 	env = []string{"CONTAINERS_CONF=" + dir + "/containers.conf", "CONTAINERS_STORAGE_CONF=" + dir + "/storage.conf", "XDG_RUNTIME_DIR=" + dir}
-	path := "PATH=" + os.Getenv("PATH")
-	run := func(script string) {
-		cmd := exec.Command("/bin/sh", "-ec", script)
-		cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{path, "HOME=" + dir})
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", script, err, output)
-		}
-	}
+	run := func(script string) { runIn(t, dir, env, script) }
 	t.Cleanup(func() {
 		run("podman rm --all --force --time=0")
 		stopServices(dir)
@@ -68,6 +61,27 @@ func Podman(t testing.TB) (dir string, env []string) {
 	run(`cd root; mkdir bin tmp; cp "$(command -v busybox)" bin; for a in $(busybox --list); do test -e bin/$a || ln -s busybox bin/$a; done
 		ln -s usr/lib lib; ln -s usr/lib64 lib64; tar c . | podman import -q - ` + Image)
 	return dir, env
+}
+
+// ImageWithPython adds an image that is Image with the machine's own Python. It takes what Podman returned.
+func ImageWithPython(t testing.TB, dir string, env []string) string {
+	const image = "localhost/stand-in:python"
+	python := NeedProgram(t, "/usr/bin/python3")
+	runIn(t, dir, env, `python=`+python+`; library=$($python -c 'import os; print(os.path.dirname(os.__file__))')
+		needed=$(ldd $python $library/lib-dynload/*.so | grep -o '[[:space:]]/[^ ]*' | sort -u)
+		mkdir -p root/usr/lib root/usr/lib64
+		tar ch --hard-dereference --exclude='config-*' --exclude=test $python $library $needed |
+			tar x --keep-directory-symlink -C root
+		tar c -C root . | podman import -q - `+image)
+	return image
+}
+
+func runIn(t testing.TB, dir string, env []string, script string) {
+	cmd := exec.Command("/bin/sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir})
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%s: %v\n%s", script, err, output)
+	}
 }
 
 // stopServices ends those that listen in dir, which would otherwise wait for another agent.
