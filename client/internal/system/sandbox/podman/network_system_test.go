@@ -99,17 +99,20 @@ func TestSystemAgentsShareAContainer(t *testing.T) {
 	prints(t, second, sandbox.Spec{Script: direct, Guard: allowing("none")}, "refused\n")
 	prints(t, first, sandbox.Spec{Script: direct, Guard: allowing(port)}, "/direct")
 
-	job(t, first, sandbox.Spec{Script: "httpd -p 127.0.0.1:21400; echo ready; sleep 99", Guard: allowing(port)})
+	// The machine has the server's port too, as it does while another agent publishes that.
+	served := site(t)
+	serve := "httpd -p 127.0.0.1:" + served
+	expect(t, first, serve, "")
+	job(t, first, sandbox.Spec{Script: "echo ready; sleep 99", Guard: allowing(port)})
 	job(t, second, sandbox.Spec{Script: "echo ready; sleep 99", Guard: allowing(port)})
 	for _, r := range []*podman.Runner{first, second, first} {
-		if servers := r.Servers(); len(servers) != 1 || servers[0].Inside != 21400 {
+		if servers := r.Servers(); len(servers) != 1 || fmt.Sprint(servers[0].Inside) != served {
 			t.Errorf("the servers are %v, want the one that is no proxy and no mirror", servers)
 		}
 	}
-	// The first still has the port on the machine when the second looks.
 	expect(t, second, "killall httpd", "")
 	second.Servers()
-	prints(t, second, sandbox.Spec{Script: "httpd -p 127.0.0.1:21400", Guard: allowing(port)}, "")
+	prints(t, second, sandbox.Spec{Script: serve, Guard: allowing(port)}, "")
 }
 
 func TestSystemAgentsStartAtOnce(t *testing.T) {
