@@ -3,9 +3,6 @@
 package e2e
 
 import (
-	"archive/zip"
-	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,21 +13,7 @@ import (
 // offerWheel makes the package "tiny" the only one that pip and uv can find. It is in the
 // workspace, where the sandbox can see it.
 func (c *coder) offerWheel() {
-	var wheel bytes.Buffer
-	archive := zip.NewWriter(&wheel)
-	for name, content := range map[string]string{
-		"tiny.py":                     "WORD = 'from the wheel'\n",
-		"tiny-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
-		"tiny-1.0.dist-info/WHEEL":    "Wheel-Version: 1.0\nGenerator: test\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-		"tiny-1.0.dist-info/RECORD":   "",
-	} {
-		file, err := archive.Create(name)
-		rig.Check(c.t, err)
-		_, err = io.WriteString(file, content)
-		rig.Check(c.t, err)
-	}
-	rig.Check(c.t, archive.Close())
-	c.Write("wheels/tiny-1.0-py3-none-any.whl", wheel.String())
+	c.Write("wheels/tiny-1.0-py3-none-any.whl", tinyWheel(c.t))
 	c.Env = append(c.Env, "PIP_NO_INDEX=1", "PIP_FIND_LINKS="+c.Path("wheels"), "UV_OFFLINE=1", "UV_FIND_LINKS="+c.Path("wheels"))
 }
 

@@ -177,3 +177,6 @@ func (r *Registry) Restore(dump string) {
 	Start(r.t, psql).Wait().Want(r.t, 0)
 	r.Restart()
 }
+
+// Socket is the path of the Unix socket at which it listens. Its user is "registry".
+func (p *Postgres) Socket() string { return filepath.Join(socketOf(p.dir), ".s.PGSQL.5432") }

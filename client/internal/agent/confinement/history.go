@@ -50,6 +50,53 @@ func isPlainGit(line string) bool {
 	return hasGit
 }
 
+// addsToGit reports whether a line may have git take in every file that is not ignored.
+func addsToGit(line string) bool {
+	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
+	return slices.ContainsFunc(commands, func(command shellline.Command) bool {
+		words := strings.Split(command.Text, " ")
+		return words[0] == "git" && (slices.Contains(words, "add") || slices.Contains(words, "stash"))
+	})
+}
+
+// haveGitIgnoreHidden keeps "git add --all" from failing over a file that it cannot open. Other commands
+// go without, so that git tells them truly what the repository ignores.
+func (p *Process) haveGitIgnoreHidden() {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+	for _, k := range p.kept {
+		if !k.isHidden() || k.top == "" {
+			continue
+		}
+		exclude := filepath.Join(workspace.CommonGitFolder(k.top), "info", "exclude")
+		text, begun := p.limits.StandIns[exclude]
+		if !begun {
+			own, isPlain := readPlain(exclude)
+			if !isPlain {
+				continue
+			}
+			text = own
+		}
+		name, _ := workspace.Within(k.top, k.path)
+		p.standIn(exclude, text+"\n/"+escape.Replace(filepath.ToSlash(name)))
+	}
+}
+
+// readPlain reads a small file that no link leads to, since a command may have planted one.
+func readPlain(path string) (text string, isPlain bool) {
+	const largest = 1 << 20
+	root, err := os.OpenRoot(filepath.Dir(filepath.Dir(path)))
+	if err != nil {
+		return "", false
+	}
+	defer root.Close()
+	name := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return "", false
+	}
+	content, err := root.ReadFile(name)
+	return string(content), err == nil
+}
+
 // inHistory reports whether the repository has the content of a file, or of each in a folder. It goes by
 // the objects, since a command can put any name in the index. The others are asked about in the same go.
 func (f *finder) inHistory(ctx context.Context, repository git.Repo, path string, others []kept) bool {

@@ -107,12 +107,17 @@ func (p *Process) keep(all []kept) {
 		case k.reason != login:
 			p.limits.ReadOnly = append(p.limits.ReadOnly, k.path)
 		default:
-			if p.limits.StandIns == nil {
-				p.limits.StandIns = map[string]string{}
-			}
-			p.limits.StandIns[k.path], _ = secret.WithoutGitLogins(k.path)
+			text, _ := secret.WithoutGitLogins(k.path)
+			p.standIn(k.path, text)
 		}
 	}
+}
+
+func (p *Process) standIn(path, text string) {
+	if p.limits.StandIns == nil {
+		p.limits.StandIns = map[string]string{}
+	}
+	p.limits.StandIns[path] = text
 }
 
 // Unlocking returns what the gate must allow for a command to have the named files and folders. A path that

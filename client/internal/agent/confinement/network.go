@@ -1,6 +1,7 @@
 package confinement
 
 import (
+	"strings"
 	"context"
 	"errors"
 	"fmt"
@@ -161,7 +162,15 @@ func (p *Process) note(event string) {
 }
 
 func refusalNote(hostport string, why error) string {
-	return fmt.Sprintf("the sandbox refused a connection to %.100s: %.400s", hostport, why.Error())
+	reason := why.Error()
+	// The gate's words are about a call, and this one has run.
+	if refusal, byGate := errors.AsType[*permission.RefusalError](why); byGate {
+		reason = strings.NewReplacer("permission denied: ", "", "this call", "that").Replace(refusal.Why)
+		if refusal.Instead != "" {
+			reason += ", and says: " + refusal.Instead
+		}
+	}
+	return fmt.Sprintf("the sandbox refused a connection to %.100s: %.2000s", hostport, reason)
 }
 
 func appendNew(events []string, event string) []string {

@@ -72,6 +72,9 @@ func (c *Chat) ForCommand(ctx context.Context, line string, unlocked []tool.Need
 	opened = append(opened, unlocked...)
 	all = slices.DeleteFunc(all, func(k kept) bool { return slices.ContainsFunc(opened, k.opensWith) })
 	p.keep(c.withoutHistory(ctx, all, isPlainGit(line)))
+	if addsToGit(line) {
+		p.haveGitIgnoreHidden()
+	}
 	return p, nil
 }
 

@@ -122,11 +122,15 @@ func (g *Gate) Harmless(name string, action tool.Action) bool {
 type RefusalError struct {
 	// Why is for anyone, and advice for the model.
 	Why, advice string
+	// Instead is what the person has said to do instead, if anything.
+	Instead string
 }
 
 func (e *RefusalError) Error() string { return e.Why + ". " + e.advice }
 
-func refusal(why, advice string) error { return &RefusalError{"permission denied: " + why, advice} }
+func refusal(why, advice string) *RefusalError {
+	return &RefusalError{Why: "permission denied: " + why, advice: advice}
+}
 
 const (
 	refusedByPerson  = "the person refused this call"
@@ -179,7 +183,9 @@ func (g *Gate) PermitIn(ctx context.Context, adjust func(Mode) Mode, name string
 			return refusal(why, unattendedAdvice)
 		}
 		if instead, has := errors.AsType[*ask.InsteadError](err); has {
-			return refusal(refusedByPerson, "It was not run. They say: "+instead.Reason)
+			refused := refusal(refusedByPerson, "It was not run. They say: "+instead.Reason)
+			refused.Instead = instead.Reason
+			return refused
 		}
 		if err != nil {
 			return err
