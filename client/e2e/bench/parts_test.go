@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,11 +19,7 @@ func BenchmarkParts(b *testing.B) {
 	} else {
 		r.atMost("The two scans of a task, in an unchanged workspace of 10,000 files", "%.0f ms", got.value("unchanged_10000_files", "ns/op")/1e6, 400)
 	}
-	if got := goBenchmark(b, "system/sandbox/bubblewrap", "BenchmarkCommand", "100x"); len(got.lines) == 0 {
-		r.skip("bubblewrap", skipped)
-	} else {
-		r.atMost("What bubblewrap adds to a command", "%.1f ms", (got.value("bubblewrap", "ns/op")-got.value("host", "ns/op"))/1e6, 25)
-	}
+	sandboxFigures(b, r, skipped)
 	if got := goBenchmark(b, "system/sandbox/podman", "BenchmarkSystemCommand", "20x"); len(got.lines) == 0 {
 		r.skip("Podman", skipped)
 	} else {
@@ -35,6 +32,30 @@ func BenchmarkParts(b *testing.B) {
 		} else {
 			r.atMost(figure, "%.1f%%", 100*got.value(page, "snapshot/html"), 10)
 		}
+	}
+}
+
+func sandboxFigures(b *testing.B, r *report, skipped string) {
+	commands := goBenchmark(b, "app/toolset", "BenchmarkCommand", "200x")
+	for _, c := range [][2]string{
+		{"small", "What bubblewrap adds to a command, in a small repository"}, {"large", "The same, in one of 11,000 files"},
+	} {
+		if commands.lines[c[0]] == nil {
+			r.skip(c[1], skipped)
+		} else {
+			r.atMost(c[1], "%.1f ms", commands.value(c[0], "sandboxed")-commands.value(c[0], "bare"), 3)
+		}
+	}
+	downloads := goBenchmark(b, "app/toolset", "BenchmarkDownload", "5x")
+	for _, c := range [][2]string{
+		{"gigabit", "The rate that a download keeps in the sandbox, at 1 Gbit/s"}, {"unlimited", "The same, as fast as loopback goes"},
+	} {
+		if downloads.lines[c[0]] == nil {
+			r.skip(c[1], skipped)
+			continue
+		}
+		inside, bare := downloads.value(c[0], "sandboxed"), downloads.value(c[0], "bare")
+		r.judge(c[1], fmt.Sprintf("%.0f MB/s / %.0f MB/s = %.2f", inside, bare, inside/bare), "≥ 0.9", inside/bare >= 0.9)
 	}
 }
 

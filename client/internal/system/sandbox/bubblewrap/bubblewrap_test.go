@@ -220,17 +220,3 @@ func TestCheckNamesTheCause(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkCommand runs an empty command in a repository, with the real home folder's tool chains.
-func BenchmarkCommand(b *testing.B) {
-	m := newMachine(b)
-	m.outside("git init -q project")
-	m.Home, m.Network = os.Getenv("HOME"), sandbox.Open
-	for name, runner := range map[string]sandbox.Runner{"host": m.Host, "bubblewrap": m.confined()} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				sandboxtest.Must(b, runner, m.Root, ":")
-			}
-		})
-	}
-}
