@@ -43,13 +43,18 @@ func (a *access) apply(ctx context.Context, h history, request Request) (Outcome
 		return Outcome{}, err
 	}
 	move := a.branchMove(request, subject)
+	a.fitBranch(p, request, subject, move)
 	if err := a.checkPlan(h, request, subject, p, move); err != nil {
 		return Outcome{}, err
 	}
 	if move != nil {
+		if err := a.repairMain(p); err != nil {
+			return Outcome{}, err
+		}
 		if err := request.Switch(ctx, *move); err != nil {
 			return Outcome{}, err
 		}
+		p.switched = true
 	}
 	r := p.record(request, subject)
 	// The record comes first, so that whatever is displaced can be had back after a crash.
@@ -169,5 +174,6 @@ func (p *plan) record(request Request, subject *record) *record {
 		was.marks = 0
 		r.before[name], r.after[name] = was, p.steps[name]
 	}
+	p.recordGit(r)
 	return r
 }

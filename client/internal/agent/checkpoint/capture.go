@@ -19,6 +19,11 @@ var errNotSaved = errors.New("cannot save the files")
 // capture durably stores the content of t's files and links, and fills in their objects.
 // What has the same stamp in cache is not read again. A file that cannot be read becomes unsaved.
 func (a *access) capture(ctx context.Context, t, cache tree) error {
+	return a.captureFrom(ctx, func() (*os.Root, error) { return os.OpenRoot(a.root) }, t, cache)
+}
+
+// captureFrom is capture for the paths of any folder, which it opens only if it has to read.
+func (a *access) captureFrom(ctx context.Context, open func() (*os.Root, error), t, cache tree) error {
 	stale := tree{}
 	for name, e := range t {
 		if cached := cache[name]; e.sameStamp(cached) && a.objects.has(cached.object) {
@@ -30,7 +35,7 @@ func (a *access) capture(ctx context.Context, t, cache tree) error {
 	if len(stale) == 0 {
 		return nil
 	}
-	err := a.saveContents(ctx, t, stale)
+	err := a.saveContents(ctx, open, t, stale)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -42,8 +47,8 @@ func (a *access) capture(ctx context.Context, t, cache tree) error {
 }
 
 // saveContents reads the paths of stale, and puts their entries into t.
-func (a *access) saveContents(ctx context.Context, t, stale tree) error {
-	root, err := os.OpenRoot(a.root)
+func (a *access) saveContents(ctx context.Context, open func() (*os.Root, error), t, stale tree) error {
+	root, err := open()
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ const (
 	Deleted  Status = "deleted"
 )
 
-// Change is a changed file or link, or a folder that is not looked into. Other folders are
-// restored but not listed.
+// Change is a changed file or link, a folder that is not looked into, or a ref or the like under
+// its path in the git folder. Other folders are restored but not listed.
 type Change struct {
 	// Path is relative to the workspace, with slashes. A folder's ends in one.
 	Path   string
@@ -28,7 +28,7 @@ type Change struct {
 
 // statusOf returns "" if neither side is something that is listed.
 func statusOf(was, is entry) Status {
-	existed, exists := was.kind != absent && was.kind != folder, is.kind != absent && is.kind != folder
+	existed, exists := was.exists() && was.kind != folder, is.exists() && is.kind != folder
 	switch {
 	case existed && exists, was.kind == folder && is.kind == skipped:
 		return Modified

@@ -40,7 +40,7 @@ func (p *plan) concerns(request Request, losses []loss) *Concerns {
 		removes := is.isFile() && !p.sources[name] && p.steps[name].kind == absent
 		switch {
 		case request.Answers[name]:
-		case request.Kind == KindRestore && is.kind == absent:
+		case request.Kind == KindRestore && !is.exists():
 		case p.edited(name):
 			c.Edited = append(c.Edited, name)
 		case p.expected[name].has(doubtful) && is.kind != folder:

@@ -14,9 +14,13 @@ type course struct {
 	expected, target tree
 	// dropped says why a path is no longer part of it.
 	dropped map[string]string
+	// git has the git folders of its values, and the files that were kept for them.
+	git *record
 }
 
-func newCourse() course { return course{tree{}, tree{}, map[string]string{}} }
+func newCourse() course {
+	return course{expected: tree{}, target: tree{}, dropped: map[string]string{}}
+}
 
 func (c course) set(name string, expected, target entry) {
 	c.expected[name], c.target[name] = expected, target
@@ -33,6 +37,7 @@ func courseOf(request Request, subject *record, steps history) (course, error) {
 	default:
 		c = forwardCourse(subject, revertedPaths(subject, steps), request.Kind)
 	}
+	c = c.withGit(append(slices.Clone(steps), subject)...)
 	if request.Paths != nil {
 		c.keepOnly(request.Paths)
 	}

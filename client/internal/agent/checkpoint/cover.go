@@ -78,9 +78,9 @@ func (t *Task) cover() Cover {
 	if t.watch == nil {
 		return Cover{Unrecorded: t.record.Unrecorded}
 	}
-	paths := slices.DeleteFunc(slices.Clone(t.unsavedPaths()), isGone)
+	paths := slices.DeleteFunc(slices.Concat(t.unsavedPaths(), t.watch.git.unsavedPaths(t.access)), isGone)
 	slices.Sort(paths)
-	return Cover{Unsaved: paths}
+	return Cover{Unsaved: slices.Compact(paths)}
 }
 
 func isGone(abs string) bool {

@@ -90,6 +90,9 @@ func gitMode(e entry) string {
 	if e.kind == link {
 		return "120000"
 	}
+	if e.isGitValue() {
+		return "100644"
+	}
 	if e.isFolder() {
 		return "040000"
 	}

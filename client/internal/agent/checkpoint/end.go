@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -72,10 +73,10 @@ func (a *access) end(r *record, ranCommands bool) error {
 	}
 	for name, was := range r.before {
 		if is := r.after[name]; !differs(was, is) || !moved[name] && isRoutine(name, was, is) {
-			delete(r.before, name)
-			delete(r.after, name)
+			r.forget(name)
 		}
 	}
+	r.dropUnusedGit()
 	if ranCommands {
 		a.markMovedIn(r)
 	}
@@ -150,12 +151,13 @@ func (a *access) endCrashed(ctx context.Context) (history, error) {
 
 // endAfterCrash takes all that has changed since the record was last saved for the task's work, in doubt.
 func (a *access) endAfterCrash(ctx context.Context, r *record) error {
-	now, err := a.lookAndSave(ctx, r.before.paths(), nil)
+	files := slices.DeleteFunc(r.before.paths(), func(name string) bool { return r.before[name].isGitValue() })
+	now, err := a.lookAndSave(ctx, files, nil)
 	if err != nil && !errors.Is(err, errNotSaved) {
 		return err
 	}
 	for name, was := range r.after {
-		if is, known := now[name]; known && !was.same(is) {
+		if is, known := now[name]; known && !was.isGitValue() && !was.same(is) {
 			r.note(name, was, is, true)
 		}
 	}
@@ -163,7 +165,7 @@ func (a *access) endAfterCrash(ctx context.Context, r *record) error {
 	if errors.Is(err, fs.ErrNotExist) || r.Unrecorded != "" {
 		return a.end(r, false)
 	}
-	base, _, err := parseTree(data)
+	base, data, err := parseTree(data)
 	if err != nil {
 		r.Unrecorded = "its checkpoint could not be written"
 		return a.end(r, false)
@@ -182,5 +184,9 @@ func (a *access) endAfterCrash(ctx context.Context, r *record) error {
 		}
 	}
 	r.noteHead(r.HeadAfter, a.head())
+	gitBase, _, _ := parseTree(data) // The stores of earlier versions have none.
+	if err := a.endGitAfterCrash(ctx, r, gitBase); err != nil {
+		return err
+	}
 	return a.end(r, true)
 }

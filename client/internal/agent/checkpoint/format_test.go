@@ -7,12 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
 )
 
-var saveFixture = flag.Bool("fixture", false, "save a store of this build as testdata/v2")
+var (
+	saveFixture    = flag.Bool("fixture", false, "save a store of this build as testdata/v3")
+	saveGitFixture = flag.Bool("git-fixture", false, "save a store with a repository as testdata/v3-git")
+)
 
 // openFixture lays out a saved store and its workspace. Never change one: people have stores like it.
 func openFixture(t *testing.T, version string) site {
@@ -20,7 +24,7 @@ func openFixture(t *testing.T, version string) site {
 	root, err := filepath.EvalSymlinks(s.root)
 	must(err)
 	id := sha256.Sum256([]byte(root))
-	store := filepath.Join(s.data, "checkpoints", version, fmt.Sprintf("%x", id[:12]))
+	store := filepath.Join(s.data, "checkpoints", strings.TrimSuffix(version, "-git"), fmt.Sprintf("%x", id[:12]))
 	must(os.CopyFS(store, os.DirFS("testdata/"+version+"/store")), os.CopyFS(s.root, os.DirFS("testdata/"+version+"/work")))
 	must(filepath.WalkDir(s.root, func(path string, d fs.DirEntry, _ error) error {
 		if d.IsDir() {
@@ -31,7 +35,7 @@ func openFixture(t *testing.T, version string) site {
 	return s
 }
 
-// Both fixtures have this history, which ends in a task that was killed.
+// All fixtures have this history, which ends in a task that was killed.
 func makeFixture(t *testing.T) {
 	s := newSite(t, files{"a": "a0\n", "b": "b0\n", "c": "c0\n"})
 	s.task("one", func() { s.put(files{"a": "a1\n", "dir/new": "new1\n"}) })
@@ -43,16 +47,31 @@ func makeFixture(t *testing.T) {
 	task := s.begin("three")
 	s.command(task, func() {
 		s.put(files{"crashed": "crashed\n"})
-		must(os.CopyFS("testdata/v2/work", os.DirFS(s.root)), os.CopyFS("testdata/v2/store", os.DirFS(filepath.Dir(s.stored("cache")[0]))))
+		must(os.CopyFS("testdata/v3/work", os.DirFS(s.root)))
+		must(os.CopyFS("testdata/v3/store", os.DirFS(filepath.Dir(s.stored("cache")[0]))))
 	})
 	s.end(task)
+}
+
+// The store in testdata/v3-git has one task, which dropped a stash and then deleted the whole repository.
+func TestAStoreWithARepositoryOpensWhole(t *testing.T) {
+	if *saveGitFixture {
+		s := newSite(t, files{"a": "a0\n"})
+		s.sh("git init -qb main --template=; git add a; git commit -qm First; echo a1 > a; git stash -qm Idea")
+		s.run("git stash drop -q; rm -rf .git")
+		must(os.CopyFS("testdata/v3-git/work", os.DirFS(s.root)))
+		must(os.CopyFS("testdata/v3-git/store", os.DirFS(filepath.Dir(s.stored("cache")[0]))))
+	}
+	s := openFixture(t, "v3-git")
+	s.do(undo)
+	s.answers("git log --format=%s; git stash list; git show stash:a; git status -s", "First\nstash@{0}: On main: Idea\na1")
 }
 
 func TestEveryFormatOpensWhole(t *testing.T) {
 	if *saveFixture {
 		makeFixture(t)
 	}
-	for _, version := range []string{"v1", "v2"} {
+	for _, version := range []string{"v1", "v2", "v3"} {
 		t.Run(version, func(t *testing.T) {
 			s := openFixture(t, version)
 			s.lists("6 task standing [crashed]", "5 undo [c]", "4 task undone [c]", "3 revert [b]", "2 task partly undone [a b]", "1 task standing [a dir/new]")

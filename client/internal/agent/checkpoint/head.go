@@ -7,7 +7,11 @@ import (
 )
 
 // BranchMove is a change of what git has checked out.
-type BranchMove struct{ From, To git.Head }
+type BranchMove struct {
+	From, To git.Head
+	// Restores says that the branch To does not have its commit yet, and gets it after the switch.
+	Restores bool
+}
 
 func (a *access) head() git.Head { return git.ReadHead(a.root) }
 
@@ -54,5 +58,5 @@ func (a *access) lastingMove(task *record) *BranchMove {
 	if task.HeadAfter.Commit == "" || task.HeadBefore == task.HeadAfter || a.head() == task.HeadBefore {
 		return nil
 	}
-	return &BranchMove{task.HeadBefore, task.HeadAfter}
+	return &BranchMove{From: task.HeadBefore, To: task.HeadAfter}
 }

@@ -29,7 +29,8 @@ func (a *access) finishInterrupted(ctx context.Context, h history) (Outcome, err
 }
 
 func (a *access) planRest(ctx context.Context, r *record) (*plan, error) {
-	c := course{maps.Clone(r.before), maps.Clone(r.after), map[string]string{}}
+	c := newCourse().withGit(r)
+	c.expected, c.target = maps.Clone(r.before), maps.Clone(r.after)
 	waiting, err := a.findLeftovers(c.expected, c.target)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (a *access) planRest(ctx context.Context, r *record) (*plan, error) {
 		}
 		edited := p.blocked
 		for _, name := range p.touched() {
-			if p.edited(name) && p.present(name).kind != absent {
+			if p.edited(name) && p.present(name).exists() {
 				edited[name] = true
 			}
 		}

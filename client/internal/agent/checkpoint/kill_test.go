@@ -28,6 +28,13 @@ func runChild(base, job string) {
 			time.Sleep(time.Minute)
 		})
 	}
+	if job == "hang in git" {
+		s.command(s.begin("chat"), func() {
+			s.sh("git branch -qD side; git stash clear; git reset -q --hard HEAD~2; " + purge)
+			fmt.Println("started")
+			time.Sleep(time.Minute)
+		})
+	}
 	fmt.Println("started")
 	random := rand.New(rand.NewPCG(1, uint64(len(job))))
 	for i := range 10_000 {

@@ -19,13 +19,20 @@ func (a *access) storesOf(version string) string {
 	return filepath.Join(filepath.Dir(filepath.Dir(a.dir)), version)
 }
 
-// migrate takes over the workspace's store of version 1, if there is one. Packs and trees stay as
-// they are. The headers are rewritten in place, which can be begun again, and then the folder is renamed.
+// migrate takes over the workspace's newest store of an earlier version, if there is one.
 func (a *access) migrate(ctx context.Context) error {
-	old := &access{root: a.root, dir: filepath.Join(a.storesOf("v1"), filepath.Base(a.dir))}
-	if _, err := os.Stat(old.dir); errors.Is(err, fs.ErrNotExist) {
-		return nil
+	for _, version := range []string{"v2", "v1"} {
+		old := &access{root: a.root, dir: filepath.Join(a.storesOf(version), filepath.Base(a.dir))}
+		if _, err := os.Stat(old.dir); !errors.Is(err, fs.ErrNotExist) {
+			return a.takeOver(ctx, old)
+		}
 	}
+	return nil
+}
+
+// takeOver renames an old store. Packs and trees stay as they are. The headers of version 1 are
+// first rewritten in place, which can be begun again.
+func (a *access) takeOver(ctx context.Context, old *access) error {
 	unlock, err := statefile.Lock(ctx, old.dir+".lock")
 	if err != nil {
 		return err

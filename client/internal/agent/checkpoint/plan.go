@@ -41,10 +41,23 @@ type plan struct {
 	left map[string]string
 	// blocked has the paths whose place is taken by something that must stay. A plan with any is of no use.
 	blocked pathSet
+
+	repositories []*gitPlan
+	// switched says that the branch was switched after the plan was made.
+	switched bool
 }
 
 // plan looks at the workspace and saves whatever the plan would displace. It changes nothing there.
 func (a *access) plan(ctx context.Context, c course) (*plan, error) {
+	p, err := a.planFiles(ctx, c.files())
+	if err != nil {
+		return nil, err
+	}
+	p.expected, p.target = maps.Clone(c.expected), c.target
+	return p, a.planGit(ctx, p)
+}
+
+func (a *access) planFiles(ctx context.Context, c course) (*plan, error) {
 	target := c.target
 	p := &plan{course: c, blocked: pathSet{}, from: map[string]string{}, sources: pathSet{}, steps: tree{}, left: map[string]string{}}
 	moves := renames(c.expected, target)
@@ -237,7 +250,7 @@ func (p *plan) present(name string) entry {
 func (p *plan) edited(name string) bool {
 	is, was := p.present(name), p.expected[name]
 	switch {
-	case p.sources.above(name) != "":
+	case p.sources.above(name) != "" && !was.isGitValue():
 		return false
 	case p.sources[name] && was.closed():
 		return is.identity() != was.identity()

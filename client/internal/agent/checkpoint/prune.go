@@ -45,6 +45,7 @@ func (a *access) prune(ctx context.Context) error {
 		}
 	}
 	keep(a.loadCache())
+	keep(a.loadGitCache())
 	surplus := tasks[min(len(tasks), keptTasks):]
 	for _, r := range h {
 		if olderThan(a.recordPath(r.number), keptFor) || slices.Contains(surplus, r) {
@@ -58,6 +59,7 @@ func (a *access) prune(ctx context.Context) error {
 		}
 		keep(r.before)
 		keep(r.after)
+		keep(r.kept)
 	}
 	a.removeLeftovers()
 	a.removeAbandoned()
@@ -116,7 +118,7 @@ func (o *objects) compact(ctx context.Context, live map[digest]bool) error {
 // removeAbandoned removes the stores that no task has used for a long time, since nothing
 // else would prune them. Lock files stay: removing one could let two processes hold "the" lock.
 func (a *access) removeAbandoned() {
-	for _, version := range []string{"v1", formatVersion} {
+	for _, version := range []string{"v1", "v2", formatVersion} {
 		stores, _ := os.ReadDir(a.storesOf(version))
 		for _, store := range stores {
 			dir := filepath.Join(a.storesOf(version), store.Name())

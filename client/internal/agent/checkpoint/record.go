@@ -43,6 +43,8 @@ type record struct {
 	// HeadBefore and HeadAfter are git's HEAD around the task's commands. They differ if those moved it.
 	HeadBefore git.Head `json:"head_before,omitzero"`
 	HeadAfter  git.Head `json:"head_after,omitzero"`
+	// Git has the git folders of the record's values, and in a task that has begun all that it follows.
+	Git []gitFolder `json:"git,omitempty"`
 
 	// Task is the number of the task that an undo or a redo is about, and Leaves is how it leaves that.
 	Task   int   `json:"task,omitempty"`
@@ -53,6 +55,8 @@ type record struct {
 	damage error
 	// before and after have the same paths. They are nil until loadTrees.
 	before, after tree
+	// kept has the objects and other files of the git folders, which the values need.
+	kept tree
 }
 
 // isTask reports whether undo can take the record back. The others are undos and redos of a task.
@@ -90,12 +94,20 @@ func (a *access) save(r *record) error {
 		number, err = a.nextNumber()
 	}
 	if err == nil {
-		err = writeFile(a.recordPath(number), r.after.appendTo(r.before.appendTo(append(header, '\n'))))
+		err = writeFile(a.recordPath(number), r.appendTrees(append(header, '\n')))
 	}
 	if err == nil {
 		r.number = number
 	}
 	return err
+}
+
+func (r *record) appendTrees(out []byte) []byte {
+	out = r.after.appendTo(r.before.appendTo(out))
+	if len(r.Git) > 0 {
+		out = r.kept.appendTo(out)
+	}
+	return out
 }
 
 // history reads the header of every record.
@@ -153,11 +165,12 @@ func (a *access) loadTrees(records ...*record) error {
 		}
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 		before, data, beforeErr := parseTree(data)
-		after, _, afterErr := parseTree(data)
-		if beforeErr != nil || afterErr != nil {
+		after, data, afterErr := parseTree(data)
+		kept, _, keptErr := parseTree(data)
+		if beforeErr != nil || afterErr != nil || keptErr != nil && len(r.Git) > 0 {
 			return a.damageOf(r.number)
 		}
-		r.before, r.after = before, after
+		r.before, r.after, r.kept = before, after, kept
 	}
 	return nil
 }

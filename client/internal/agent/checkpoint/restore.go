@@ -38,6 +38,8 @@ func (a *access) restore(p *plan) (failures map[string]error, err error) {
 	}
 	defer root.Close()
 	r := &restorer{p, root, a.objects, maps.Clone(p.rest), map[string]error{}, map[uint64]digest{}}
+	// A repository is changed where the plan found it, before it moves, or else once the files are there.
+	a.restoreGit(p, false, r.failures)
 	for name, e := range p.now {
 		if e.readOnlyFolder() {
 			// If this is not allowed, the step that needs it fails and says so.
@@ -49,7 +51,7 @@ func (a *access) restore(p *plan) (failures map[string]error, err error) {
 			r.failures[from], r.failures[to] = err, err
 		}
 	}
-	names := p.steps.paths()
+	names := slices.DeleteFunc(p.steps.paths(), func(name string) bool { return p.steps[name].isGitValue() })
 	for _, name := range slices.Backward(names) {
 		r.try(name, r.clear)
 	}
@@ -61,6 +63,7 @@ func (a *access) restore(p *plan) (failures map[string]error, err error) {
 			r.failures[from] = r.moveBack(from, to)
 		}
 	}
+	a.restoreGit(p, true, r.failures)
 	r.setFolderModes()
 	return r.failures, nil
 }

@@ -20,6 +20,8 @@ type snapshot struct {
 	// oversize lists the folders that are closed for their size although git does not ignore them.
 	oversize []string
 	gaps     []gap
+	// gits lists the git folders of nested repositories.
+	gits []string
 }
 
 // snapshot saves the workspace. earlier is the task's previous one, or nil. Whatever that saw is
@@ -48,7 +50,13 @@ func (a *access) snapshot(ctx context.Context, earlier tree) (snapshot, error) {
 }
 
 func (s *scanner) snapshot(now tree) snapshot {
-	return snapshot{tree: now, oversize: s.oversize, gaps: s.gaps(now)}
+	taken := snapshot{tree: now, oversize: s.oversize, gaps: s.gaps(now)}
+	for _, f := range s.found {
+		if f.entry.closed() && isGit(f.path) {
+			taken.gits = append(taken.gits, f.path)
+		}
+	}
+	return taken
 }
 
 func (a *access) loadCache() tree {
@@ -195,7 +203,7 @@ func (s *scanner) tree() tree {
 
 // describe turns what Lstat says into an entry without an object. start is a time before the Lstat.
 func describe(info fs.FileInfo, maxFileSize int64, start time.Time) entry {
-	changed, inode := stamp(info)
+	_, inode := stamp(info)
 	switch {
 	case info.IsDir():
 		return entry{kind: folder, mode: info.Mode() & modeBits, inode: inode}
@@ -208,11 +216,17 @@ func describe(info fs.FileInfo, maxFileSize int64, start time.Time) entry {
 	if e.size > maxFileSize {
 		e.kind = unsaved
 	}
-	// A second write within one tick leaves the same stamp.
-	if changed <= start.UnixNano()-int64(tickOf(changed)) {
-		e.changed = changed
-	}
+	e.changed = settledStamp(info, start)
 	return e
+}
+
+// settledStamp returns the change time, or 0 if that is so fresh that a second write could leave the same.
+func settledStamp(info fs.FileInfo, start time.Time) int64 {
+	changed, _ := stamp(info)
+	if changed > start.UnixNano()-int64(tickOf(changed)) {
+		return 0
+	}
+	return changed
 }
 
 // tickOf returns how far a file's time may lag behind the clock. A time without a fraction

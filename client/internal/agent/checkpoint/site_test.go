@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 	if base := os.Getenv(childBase); base != "" {
 		runChild(base, os.Getenv(childJob))
 	}
+	isolateGit()
 	must(flag.Set("rapid.seed", "1"))
 	flag.Parse()
 	os.Exit(m.Run())
@@ -294,7 +295,7 @@ func (s site) asks(request checkpoint.Request, want ...string) checkpoint.Concer
 }
 
 func (s site) stored(pattern string) []string {
-	names, err := filepath.Glob(filepath.Join(s.data, "checkpoints/v2/*", pattern))
+	names, err := filepath.Glob(filepath.Join(s.data, "checkpoints/v3/*", pattern))
 	must(err)
 	return names
 }

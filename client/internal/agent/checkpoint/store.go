@@ -5,6 +5,9 @@
 // An undo or a redo adds a record of its own before it touches a file, with a copy of whatever it
 // displaces, so it destroys nothing. What is too large to copy is only ever moved, or left.
 //
+// The files named git_* do the same for repositories. They put refs, stashes and the index into a
+// record as paths, so the history, its questions and its reports treat them as they treat files.
+//
 // A path that a snapshot lacks did not exist. A path that could not be looked at is in the
 // snapshot as skipped, and nothing at or below it ever counts as new. Mixing up the two
 // would let undo delete files that no task made.
@@ -24,7 +27,7 @@ import (
 )
 
 // formatVersion names the folder of the stores, so that two formats never meet.
-const formatVersion = "v2"
+const formatVersion = "v3"
 
 // Store holds the checkpoints of one workspace. Goroutines and processes may share it.
 type Store struct {

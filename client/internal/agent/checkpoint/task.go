@@ -123,6 +123,8 @@ func (t *Task) Edit(ctx context.Context, paths []string, change func() error) er
 			}
 		}
 		names = t.access.withHardLinks(ctx, names)
+		// Undo puts such a ref back as a value, and asks about the edit.
+		names = slices.DeleteFunc(names, func(name string) bool { return t.record.before[name].isGitValue() })
 		was, err := t.saveBeforeEdit(ctx, names)
 		if err != nil {
 			return err
@@ -198,6 +200,9 @@ func (t *Task) End(ctx context.Context) (summary Summary, err error) {
 		if err := t.lastScan(ctx); errors.Is(err, errTooLarge) {
 			r.Unrecorded = err.Error()
 		} else if err != nil {
+			return err
+		}
+		if err := t.lastGitScan(ctx); err != nil {
 			return err
 		}
 		summary.Gap = r.gap()

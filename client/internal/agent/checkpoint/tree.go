@@ -25,6 +25,9 @@ const (
 	bulk
 	// generated is bulk that a tool can make again, such as node_modules.
 	generated
+	// gitValue is a ref, a stash or the like of a repository, and gitNone is one that does not exist.
+	gitValue
+	gitNone
 )
 
 // mark is a remark on the state that a record gives a path. The values are stored.
@@ -59,8 +62,14 @@ type entry struct {
 
 func (e entry) isFile() bool    { return e.kind == file || e.kind == unsaved }
 func (e entry) isFolder() bool  { return e.kind == folder || e.closed() }
-func (e entry) hasObject() bool { return e.kind == file || e.kind == link }
+func (e entry) hasObject() bool { return e.kind == file || e.kind == link || e.kind == gitValue }
 func (e entry) has(m mark) bool { return e.marks&m != 0 }
+
+// isGitValue reports whether the path stands for something in a repository, and not for a file.
+func (e entry) isGitValue() bool { return e.kind == gitValue || e.kind == gitNone }
+
+// exists reports whether there is anything at the path.
+func (e entry) exists() bool { return e.kind != absent && e.kind != gitNone }
 
 // closed reports whether e is a folder whose content is not known.
 func (e entry) closed() bool { return e.kind == bulk || e.kind == generated }

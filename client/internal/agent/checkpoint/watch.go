@@ -45,6 +45,7 @@ type watch struct {
 	last     tree
 	head     git.Head
 	coverage coverage
+	git      *gitWatch
 	// spent is what the scans after the first are reckoned to have cost.
 	spent time.Duration
 
@@ -90,7 +91,7 @@ func (t *Task) Watch(ctx context.Context, command Command) error {
 		}
 		t.watch.running--
 		t.watch.lasting = t.watch.lasting || lasting
-		return t.scanIfAffordable(ctx)
+		return errors.Join(t.checkGit(context.WithoutCancel(ctx), true, false), t.scanIfAffordable(ctx))
 	})
 	return nil
 }
@@ -100,14 +101,19 @@ func (t *Task) beforeCommand(ctx context.Context) error {
 	if t.watch != nil {
 		_ = t.scanIfAffordable(ctx) // As in Watch.
 		_ = t.findMovedGaps(ctx)
+		_ = t.checkGit(ctx, false, false)
 		return ctx.Err()
 	}
 	if r.Unrecorded != "" {
 		return nil
 	}
 	first, err := a.snapshot(ctx, nil)
+	var repositories *gitWatch
 	if err == nil {
-		err = writeFile(a.basePath(r), first.tree.appendTo(nil))
+		var files tree
+		repositories, files = a.watchGit(ctx, first)
+		r.addGitFolders(repositories.folders())
+		err = writeFile(a.basePath(r), files.appendTo(first.tree.appendTo(nil)))
 	}
 	head := a.head()
 	if err == nil {
@@ -123,7 +129,8 @@ func (t *Task) beforeCommand(ctx context.Context) error {
 	case err != nil:
 		return t.noteUnrecorded(err)
 	}
-	t.watch = &watch{last: first.tree, head: head, since: time.Now()}
+	t.watch = &watch{last: first.tree, head: head, git: repositories, since: time.Now()}
+	repositories.since = t.watch.since
 	t.watch.coverage.follow(nil, first)
 	return nil
 }
@@ -195,6 +202,7 @@ func (t *Task) scan(ctx context.Context, isLast bool) (changed bool, err error) 
 	}
 	r.noteOversize(now)
 	w.coverage.follow(w.last, now)
+	w.git.nested = now.gits
 	w.last, w.head, w.since, w.ran = now.tree, head, time.Now(), w.running > 0
 	if !w.lasting && !w.ran {
 		w.writes = nil
@@ -239,7 +247,7 @@ func (t *Task) attribute(names []string, now tree, took time.Duration) bool {
 	if len(names) == 0 || !w.ran && !w.lasting {
 		return false
 	}
-	alone := w.ran && took < brief && !t.othersWereAtWork()
+	alone := w.ran && took < brief && !t.othersWereAtWork(w.since)
 	for _, name := range names {
 		is := now.at(name)
 		// Taking back a deletion or a new folder costs nobody any work.
@@ -262,8 +270,8 @@ func (w *watch) names(name string) bool {
 	}
 }
 
-// othersWereAtWork reports whether another task, or an undo, may have changed files since the latest scan.
-func (t *Task) othersWereAtWork() bool {
+// othersWereAtWork reports whether another task, or an undo, may have changed files since a time.
+func (t *Task) othersWereAtWork(since time.Time) bool {
 	a := t.access
 	numbers, err := a.numbers()
 	if err != nil || a.othersAreRunning(t.record.Key) {
@@ -271,7 +279,7 @@ func (t *Task) othersWereAtWork() bool {
 	}
 	for _, number := range numbers {
 		info, err := os.Stat(a.recordPath(number))
-		if number != t.record.number && !errors.Is(err, os.ErrNotExist) && (err != nil || info.ModTime().After(t.watch.since)) {
+		if number != t.record.number && !errors.Is(err, os.ErrNotExist) && (err != nil || info.ModTime().After(since)) {
 			return true
 		}
 	}

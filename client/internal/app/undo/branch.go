@@ -32,7 +32,7 @@ func (o Options) askAboutBranch(ctx context.Context, c *checkpoint.Concerns, req
 // changes. Like that command it carries staged changes over, and refuses where it cannot.
 func (o Options) switchBranch(ctx context.Context, move checkpoint.BranchMove) error {
 	target := move.To.Commit
-	if move.To.Branch != "" {
+	if move.To.Branch != "" && !move.Restores {
 		target = git.BranchPrefix + move.To.Branch
 	}
 	if _, err := o.Git.Output(ctx, "read-tree", "-m", "-i", "HEAD", target); err != nil {
