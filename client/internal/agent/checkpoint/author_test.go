@@ -64,7 +64,10 @@ func TestUndoAsksWhereTheAuthorCannotBeTold(t *testing.T) {
 			}, ".", "sure", "new")
 		},
 		"a job": func(s site, task *checkpoint.Task) {
-			must(task.Watch(s.Context(), checkpoint.Command{Effects: checkpoint.Effects{Writes: []string{"sure"}}, Run: func(checkpoint.Cover) bool { return true }}))
+			must(task.Watch(s.Context(), checkpoint.Command{
+				Effects: checkpoint.Effects{Writes: []string{"sure"}},
+				Run:     func(checkpoint.Cover) bool { return true },
+			}))
 			s.put(files{"sure": "1", "unsure": "2 mine"})
 		},
 		"another chat": func(s site, task *checkpoint.Task) {

@@ -328,7 +328,10 @@ func TestNothingChangesThatCannotEvenBeNoted(t *testing.T) {
 	must(os.MkdirAll(s.data, 0o755), os.WriteFile(filepath.Join(s.data, "checkpoints"), nil, 0o644))
 	task, ran := s.begin("chat"), false
 	editErr := task.Edit(t.Context(), []string{s.path("a")}, func() error { ran = true; return nil })
-	watchErr := task.Watch(t.Context(), checkpoint.Command{Run: func(checkpoint.Cover) bool { ran = true; return false }})
+	watchErr := task.Watch(t.Context(), checkpoint.Command{Run: func(checkpoint.Cover) bool {
+		ran = true
+		return false
+	}})
 	if ran || editErr == nil || watchErr == nil {
 		t.Errorf("ran: %v, with %v and %v", ran, editErr, watchErr)
 	}

@@ -64,7 +64,8 @@ func TestAStoreWithARepositoryOpensWhole(t *testing.T) {
 	}
 	s := openFixture(t, "v3-git")
 	s.do(undo)
-	s.answers("git log --format=%s; git stash list; git show stash:a; git status -s", "First\nstash@{0}: On main: Idea\na1")
+	s.answers("git log --format=%s; git stash list; git show stash:a; git status -s",
+		"First\nstash@{0}: On main: Idea\na1")
 }
 
 func TestEveryFormatOpensWhole(t *testing.T) {

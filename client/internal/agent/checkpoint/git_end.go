@@ -166,7 +166,8 @@ func (s *gitState) lost(o *git.Objects, kept tree, digits int) (names []string) 
 	lacks := func(id string) bool { return o == nil || !o.Has(id) }
 	for name, e := range kept {
 		is := s.files[name]
-		if e.kind != file || !below(name, "objects") || e.object == is.object || is.kind == unsaved && e.size == is.size {
+		intact := e.object == is.object || is.kind == unsaved && e.size == is.size
+		if e.kind != file || !below(name, "objects") || intact {
 			continue
 		}
 		var isLost bool

@@ -183,7 +183,8 @@ func (r gitRestorer) setAll(p *plan, rels []string) map[string]error {
 		want := p.steps[name]
 		is, err := now.entry(rel)
 		// A switch has changed the index, and the plan's files may have brought the whole folder.
-		asPlanned := now.sameValue(rel, is, p.rest[name]) || is.same(p.expected[name]) || p.switched && rel == now.index()
+		switched := p.switched && rel == now.index()
+		asPlanned := switched || now.sameValue(rel, is, p.rest[name]) || is.same(p.expected[name])
 		switch {
 		case rel == lostObjects, err == nil && is.same(want):
 		case err != nil || !asPlanned:

@@ -189,7 +189,8 @@ func TestWhatLosesNothingIsNoTask(t *testing.T) {
 	s.sh("git gc -q")
 	for _, script := range []string{
 		"git status; git commit -qm More", "git branch new; git tag v2", "git add f1", "git commit -qm Again; git gc -q",
-		"git branch -f new main; git pack-refs --all", "git stash store -m four $(git rev-parse side)", "git repack -qadk",
+		"git branch -f new main; git pack-refs --all", "git stash store -m four $(git rev-parse side)",
+		"git repack -qadk",
 	} {
 		s.reports(s.run(script))
 	}
@@ -343,7 +344,8 @@ func TestCoverNamesWhatGitHasUnsaved(t *testing.T) {
 	must(err)
 	pack := ".git/objects/pack/" + filepath.Base(slices.Min(packs))
 	task, none := s.begin("chat"), checkpoint.Effects{}
-	s.covers(task, none, "git init -q made; git commit -q --allow-empty -m More", ".git/lfs/objects", pack, "tables/.git")
+	s.covers(task, none, "git init -q made; git commit -q --allow-empty -m More",
+		".git/lfs/objects", pack, "tables/.git")
 	s.covers(task, none, "git tag -d v1; git branch -qD side; "+purge, ".git/lfs/objects", pack, "tables/.git")
 	s.covers(task, none, "rm -rf made", ".git/lfs/objects", "tables/.git")
 	s.end(task)
@@ -356,7 +358,8 @@ func TestCoverNamesWhatGitHasUnsaved(t *testing.T) {
 func BenchmarkCommand(b *testing.B) {
 	none, ordinary, large := newSite(b, nil), newRepository(b), newRepository(b)
 	none.put(files{"a": "", "f1": "", "f2": "", "f3": "", "f4": ""})
-	large.sh(`mkdir blobs; cd blobs; seq 5000 | split -l 1 -a 4; ls | sed 's,^,blobs/,' | git hash-object -w --stdin-paths
+	large.sh(`mkdir blobs; cd blobs; seq 5000 | split -l 1 -a 4
+		ls | sed 's,^,blobs/,' | git hash-object -w --stdin-paths
 		cd ..; rm -r blobs; seq 5000 | sed 's,.*,create refs/tags/t& HEAD,' | git update-ref --stdin`)
 	time.Sleep(100 * time.Millisecond)
 	for i, s := range []site{none, ordinary, large} {
@@ -375,7 +378,8 @@ func BenchmarkCommand(b *testing.B) {
 			for n := 0; b.Loop(); n++ {
 				s.command(task, func() {
 					if i > 0 {
-						s.put(files{fmt.Sprint(".git/refs/heads/new", n%2): fmt.Sprintf("%040d\n", n+1)})
+						s.put(files{".git/draft": fmt.Sprintf("%040d\n", n+1)})
+						must(os.Rename(s.path(".git/draft"), s.path(".git/refs/heads/new")))
 					}
 				})
 			}

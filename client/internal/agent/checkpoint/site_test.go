@@ -74,7 +74,8 @@ func (s site) sh(script string) {
 
 // command runs work as a command of the task.
 func (s site) command(task *checkpoint.Task, work func(), writes ...string) {
-	must(task.Watch(context.Background(), checkpoint.Command{Effects: checkpoint.Effects{Writes: writes}, Run: func(checkpoint.Cover) bool {
+	effects := checkpoint.Effects{Writes: writes}
+	must(task.Watch(context.Background(), checkpoint.Command{Effects: effects, Run: func(checkpoint.Cover) bool {
 		work()
 		return false
 	}}))
