@@ -3,10 +3,10 @@
 package e2e
 
 import (
-	"cmp"
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"

@@ -154,7 +154,7 @@ func TestLeavingBypassConfinesSkillsAgain(t *testing.T) {
 	c.triesIn(e, probeFinds("workspace ssh secrets chats key home hooks config network")[2:]...)
 	c.excludes(c.sent().System, "in a sandbox")
 	e.say("/mode auto")
-	c.triesIn(e, probeFinds("workspace network")...)
+	c.answering(e, "no no", probeFinds("workspace")...)
 }
 
 func TestRealWorkInTheSandbox(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/system/git"
+	"github.com/agent-code/agent-code/client/internal/system/parallel"
 	"github.com/agent-code/agent-code/client/internal/system/secret"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
@@ -27,8 +28,9 @@ const (
 type finder struct {
 	mu sync.Mutex
 	// rules is what the listings were judged by.
-	rules    string
-	listings map[string]*listing
+	rules string
+	// listings are those that the last search came by.
+	listings []*listing
 	// contents has the verdict on each file that was read, and history that on each that git was asked about.
 	contents, history map[string]verdict
 	// indexes has the tracked files, by work tree.
@@ -36,16 +38,16 @@ type finder struct {
 }
 
 type listing struct {
+	dir     string
 	version version
-	// settled says that a change would have changed the version.
-	settled bool
+	// current says that the folder is as it was listed.
+	current bool
+	// top is the work tree that it lies in, or "".
 	top     string
 	folders []string
 	kept    []kept
-	// read has the files that were judged by their content, which can change while the folder does not.
-	read []string
-	// stale says that those are to be looked at again.
-	stale bool
+	// read says that files were judged by their content, which can change while the folder does not.
+	read bool
 }
 
 type version struct{ size, modified int64 }
@@ -68,14 +70,15 @@ func (f *finder) lookAgain() {
 	defer f.mu.Unlock()
 	clear(f.history)
 	for _, l := range f.listings {
-		l.stale = len(l.read) > 0
+		l.current = l.current && !l.read
 	}
 }
 
 // search is one use of the finder, whose lock it holds.
 type search struct {
 	*finder
-	policy permission.Policy
+	policy    permission.Policy
+	unchanged map[string]*listing
 	// onlyDenied is for folders that are not worked in.
 	onlyDenied bool
 	found      []kept
@@ -87,13 +90,13 @@ type search struct {
 func (f *finder) find(policy permission.Policy, folders, others []string) []kept {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if rules := policy.FileRules(); rules != f.rules || f.listings == nil {
-		f.rules, f.listings = rules, map[string]*listing{}
+	if rules := policy.FileRules(); rules != f.rules {
+		f.rules, f.listings = rules, nil
 	}
 	if f.contents == nil {
 		f.contents, f.history, f.indexes = map[string]verdict{}, map[string]verdict{}, map[string]*index{}
 	}
-	s := &search{finder: f, policy: policy.ForManyFiles(), known: map[string]*index{}}
+	s := &search{finder: f, unchanged: f.takeUnchanged(), policy: policy.ForManyFiles(), known: map[string]*index{}}
 	for _, dir := range folders {
 		s.walk(dir, git.Top(dir))
 	}
@@ -101,19 +104,37 @@ func (f *finder) find(policy permission.Policy, folders, others []string) []kept
 	for _, dir := range others {
 		s.walk(dir, "")
 	}
-	return s.found
+	return slices.DeleteFunc(s.found, func(k kept) bool { return k.reason == secretContent && !s.holdsSecret(k.path) })
+}
+
+// takeUnchanged looks at the folders of the last search on all cores. That is most of a search's work.
+func (f *finder) takeUnchanged() map[string]*listing {
+	parallel.Each(len(f.listings), func(i int) { f.listings[i].check() })
+	unchanged := make(map[string]*listing, len(f.listings))
+	for _, l := range f.listings {
+		if l.current {
+			unchanged[l.dir] = l
+		}
+	}
+	f.listings = f.listings[:0]
+	return unchanged
+}
+
+func (l *listing) check() {
+	info, err := os.Lstat(l.dir)
+	l.current = l.current && err == nil && info.IsDir() && l.version == versionOf(info)
 }
 
 func (s *search) walk(dir, top string) {
-	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() {
-		return
-	}
-	l := s.listings[dir]
-	if l == nil || !l.settled || l.stale || l.version != versionOf(info) {
+	l := s.unchanged[dir]
+	if l == nil {
+		info, err := os.Lstat(dir)
+		if err != nil || !info.IsDir() {
+			return
+		}
 		l = s.list(dir, top, info)
-		s.listings[dir] = l
 	}
+	s.listings = append(s.listings, l)
 	s.found = append(s.found, l.kept...)
 	for _, folder := range l.folders {
 		s.walk(folder, l.top)
@@ -126,11 +147,11 @@ func (s *search) list(dir, top string, info fs.FileInfo) *listing {
 	if info.ModTime().Nanosecond() == 0 {
 		margin = 2 * time.Second
 	}
-	l := &listing{version: versionOf(info), settled: time.Since(info.ModTime()) > margin, top: top}
+	l := &listing{dir: dir, version: versionOf(info), current: time.Since(info.ModTime()) > margin, top: top}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		// A command may open a folder that it has closed before.
-		l.settled, l.kept = false, []kept{{path: dir, reason: secretName}}
+		l.current, l.kept = false, []kept{{path: dir, reason: secretName}}
 		return l
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
@@ -174,8 +195,8 @@ func (s *search) judge(l *listing, path string, entry fs.DirEntry, readsContent 
 	case secret.MayBeSecretFile(path):
 		keep(path, secretContent)
 	case readsContent && mayHoldSecret(entry.Name()) && (s.contents[path].yes || !s.isTracked(l.top, path)):
-		l.read = append(l.read, path)
-		if s.holdsSecret(path, entry) {
+		l.read = true
+		if s.holdsSecret(path) {
 			keep(path, secretContent)
 		}
 	}
@@ -193,9 +214,9 @@ func mayHoldSecret(name string) bool {
 	return !secret.IsSourceCode(name) && (extension == "" || !strings.Contains(others, extension+" "))
 }
 
-func (s *search) holdsSecret(path string, entry fs.DirEntry) bool {
-	info, err := entry.Info()
-	if err != nil || info.Size() > largestSecret {
+func (s *search) holdsSecret(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || info.Size() > largestSecret && !secret.MayBeSecretFile(path) {
 		return false
 	}
 	if known, found := s.contents[path]; !found || known.version != versionOf(info) {

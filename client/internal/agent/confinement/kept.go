@@ -88,11 +88,13 @@ func (k kept) isOpenIn(policy permission.Policy) bool {
 	switch k.reason {
 	case denied:
 		return false
-	case secretName, secretContent:
-		return secret.HasOnlyOptions(k.path) || policy.Showable(k.path)
+	case secretName:
+		return secret.HasOnlyOptions(k.path) || policy.OpensGuarded(k.path)
+	case secretContent:
+		return policy.OpensGuarded(k.path)
 	case login:
 		_, hasLogin := secret.WithoutGitLogins(k.path)
-		return !hasLogin || policy.Showable(k.path)
+		return !hasLogin || policy.OpensGuarded(k.path)
 	}
 	return policy.Decide("shell", []tool.Need{k.need()}).Verdict == permission.Allowed
 }

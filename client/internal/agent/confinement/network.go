@@ -1,13 +1,13 @@
 package confinement
 
 import (
-	"strings"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"

@@ -76,6 +76,9 @@ func (p Policy) inTemp(abs string) bool {
 	return p.Temp != "" && inside
 }
 
+// OpensGuarded reports whether a rule allows reading a file although it is guarded.
+func (p Policy) OpensGuarded(abs string) bool { return p.opens(abs, func(string) bool { return true }) }
+
 // Protects reports whether a file is guarded from edits, or denied to them.
 func (p Policy) Protects(abs string) bool {
 	_, denied := p.denies("edit", abs)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
@@ -57,7 +58,7 @@ func (r *Runner) layOut(s *state, places []place, spec sandbox.Spec) ([]Entry, e
 		}
 	}
 	for _, link := range s.links {
-		if !slices.ContainsFunc(v.entries, func(e Entry) bool { return boundary.Within(e.Path, link.Path) }) {
+		if !slices.ContainsFunc(v.entries, func(e Entry) bool { return strings.HasPrefix(e.Path+"/", link.Path+"/") }) {
 			v.entries = append(v.entries, link)
 		}
 	}

@@ -83,9 +83,11 @@ func (g *Gateway) Sync() {
 		return
 	}
 	// So that a server that is started again finds its port free.
-	for _, other := range g.options.Published.serversOf(g.options.Group) {
-		if other != g {
-			other.sync(false)
+	synced := map[*Gateway]bool{}
+	for _, server := range g.siblings() {
+		if !synced[server.owner] {
+			synced[server.owner] = true
+			server.owner.sync(false)
 		}
 	}
 	g.sync(true)
@@ -120,7 +122,7 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 	for port, f := range p.servers {
 		if _, listens := inside[port]; !listens {
 			f.close()
-			g.options.Published.remove(f.port)
+			g.options.Published.remove(sandbox.Server{Inside: port, Outside: f.port}, g)
 			delete(p.servers, port)
 		}
 	}
@@ -141,7 +143,7 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 		}
 		if f != nil {
 			p.servers[port] = f
-			g.options.Published.add(f.port, g)
+			g.options.Published.add(sandbox.Server{Inside: port, Outside: f.port}, g)
 		}
 	}
 }
@@ -150,10 +152,12 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 // have their own at one port.
 func (g *Gateway) syncMirrors(outside, inside map[uint16]netip.Addr) {
 	p := &g.ports
-	maps.DeleteFunc(outside, func(port uint16, _ netip.Addr) bool {
-		owner := g.options.Published.owner(port)
-		return owner == g || owner != nil && owner.options.Group != g.options.Group
-	})
+	for _, server := range g.options.Published.list() {
+		delete(outside, server.Outside)
+	}
+	for _, server := range g.siblings() {
+		outside[server.Inside] = netip.Addr{}
+	}
 	for port, f := range p.mirrors {
 		if _, listens := outside[port]; !listens {
 			f.close()
@@ -173,8 +177,10 @@ func (g *Gateway) syncMirrors(outside, inside map[uint16]netip.Addr) {
 
 // dialMachine reaches a port of the machine's loopback, if it may.
 func (g *Gateway) dialMachine(ctx context.Context, port uint16) (net.Conn, error) {
-	if owner := g.options.Published.owner(port); owner != nil && owner.options.Group == g.options.Group {
-		return dial(ctx, nil, joinPort("127.0.0.1", port))
+	for _, server := range g.siblings() {
+		if server.Inside == port {
+			return dial(ctx, nil, joinPort("127.0.0.1", server.Outside))
+		}
 	}
 	guard := g.Guard()
 	if guard == nil {
@@ -228,7 +234,9 @@ func (g *Gateway) closePorts() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	g.syncServers(nil)
-	g.syncMirrors(nil, nil)
+	for _, f := range p.mirrors {
+		f.close()
+	}
 	for _, socket := range []*os.File{p.inside, p.outside} {
 		if socket != nil {
 			socket.Close()

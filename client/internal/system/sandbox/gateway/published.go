@@ -3,29 +3,42 @@ package gateway
 import (
 	"slices"
 	"sync"
+
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 )
 
 // Published knows which ports of the machine lead into a sandbox. The zero value is ready.
 type Published struct {
-	owners sync.Map // port to *Gateway
+	mu  sync.Mutex
+	all []published
 }
 
-func (p *Published) add(port uint16, owner *Gateway) { p.owners.Store(port, owner) }
-func (p *Published) remove(port uint16)              { p.owners.Delete(port) }
-
-// owner returns nil for a port that is the machine's own.
-func (p *Published) owner(port uint16) *Gateway {
-	stored, _ := p.owners.Load(port)
-	owner, _ := stored.(*Gateway)
-	return owner
+type published struct {
+	sandbox.Server
+	owner *Gateway
 }
 
-// serversOf lists the gateways of a group that have a port.
-func (p *Published) serversOf(group string) (gateways []*Gateway) {
-	for _, stored := range p.owners.Range {
-		if owner := stored.(*Gateway); owner.options.Group == group && !slices.Contains(gateways, owner) {
-			gateways = append(gateways, owner)
-		}
-	}
-	return gateways
+func (p *Published) add(server sandbox.Server, owner *Gateway) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.all = append(p.all, published{server, owner})
+}
+
+func (p *Published) remove(server sandbox.Server, owner *Gateway) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.all = slices.DeleteFunc(p.all, func(one published) bool { return one == published{server, owner} })
+}
+
+func (p *Published) list() []published {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.all)
+}
+
+// siblings lists the servers in the other sandboxes of g's group.
+func (g *Gateway) siblings() []published {
+	return slices.DeleteFunc(g.options.Published.list(), func(one published) bool {
+		return one.owner == g || one.owner.options.Group != g.options.Group
+	})
 }

@@ -3,6 +3,7 @@
 package helper
 
 import (
+	"strconv"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -47,7 +48,7 @@ type server struct {
 }
 
 func run(args []string) error {
-	if err := shield(); err != nil {
+	if err := errors.Join(keepFiles(), shield()); err != nil {
 		return err
 	}
 	// A command such as "pkill -f code" is not to end the other commands.
@@ -73,6 +74,18 @@ func run(args []string) error {
 	}
 	ending.Wait()
 	return nil
+}
+
+// keepFiles keeps from commands the files that the helper was started with. Some may be ones that the agent
+// was started with itself, and lead out of the sandbox.
+func keepFiles() error {
+	open, err := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if number, _ := strconv.Atoi(entry.Name()); number > syscall.Stderr {
+			syscall.CloseOnExec(number)
+		}
+	}
+	return err
 }
 
 func connectToAgent(args []string) (*net.UnixConn, error) {

@@ -4,20 +4,13 @@ import (
 	"errors"
 	"net"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // shield keeps commands from the helper's files in /proc. One of them is the agent's program, on a
-// mount that can be written. The files that the helper was started with do not pass to commands either.
-func shield() error {
-	const lastInherited = 9
-	for number := 3; number <= lastInherited; number++ {
-		syscall.CloseOnExec(number)
-	}
-	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
-}
+// mount that can be written.
+func shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
 // passSocket always sends the byte that the agent waits for.
 func passSocket(conn *net.UnixConn, kind [3]int) error {
