@@ -202,10 +202,13 @@ func TestTheResultSaysWhatTheSandboxStoppedEvenAtStatusZero(t *testing.T) {
 		"hooks.js", `const set = require("child_process").spawnSync("git", ["config", "core.hooksPath", ".husky/_"])
 			if (set.status) process.stdout.write("" + set.stderr)`,
 		"tool/package.json", `{"name":"tool","version":"1.0.0"}`)
-	c.Env = append(c.Env, "npm_config_offline=true", "npm_config_prefix="+c.Home+"/.npm-global")
-	_, results := c.tries(inConfined, "$ npm install", "the sandbox stopped a part of this",
-		"$ npm install -g ./tool", "the sandbox may be the cause", "$ npm install -g ./tool 2>&1 | cat", "the sandbox stopped a part")
-	c.includes(results[0], "such as a hook, is not in place", "outside_sandbox")
+	c.Env = append(c.Env, "npm_config_offline=true", "npm_config_update_notifier=false")
+	const stopped = "the sandbox stopped a change to git's config"
+	_, results := c.tries(inConfined, "$ npm install", stopped, "$ npm install >/dev/null 2>&1", stopped, "$ git status -s; npm ls", "",
+		"$ npm_config_prefix="+c.Home+"/.npm-global npm install -g ./tool", "the sandbox may be the cause",
+		"$ npm_config_prefix=/usr npm install -g ./tool 2>&1 | cat", "the sandbox stopped a part")
+	c.equal(strings.Count(results[0], stopped), 1)
+	c.excludes(results[2], "sandbox")
 }
 
 func TestPackagesThatVariablesNameAreThereAndNothingElse(t *testing.T) {
@@ -230,4 +233,13 @@ func TestPackagesThatVariablesNameAreThereAndNothingElse(t *testing.T) {
 	_, results := c.tries(inConfined, "$ sh look.sh", "package-of-perl\npackage-of-ruby\npackage-of-rust\npackage-of-zorg\n")
 	c.excludes(results, leak)
 	c.equal(strings.Count(results[0], "Read-only file system"), 2)
+}
+
+func TestAHookDoesNotSeeWhatCommandsDoNot(t *testing.T) {
+	c := inRepository(t, "print.sh", printAll)
+	c.Write(".env", leak)
+	check := settings{"type": "command", "command": "sh print.sh >&2; exit 2"}
+	c.configure(settings{"sandbox": settings{}, "hooks": settings{"PostToolUse": []any{settings{"hooks": []any{check}}}}})
+	_, results := c.tries(inConfined, writing("a.txt", "written"), "Permission denied")
+	c.excludes(results, leak)
 }

@@ -30,7 +30,7 @@ func (p *Process) Notes(output string, failed bool) []string {
 	if failed || !p.onlyReads {
 		stopped := p.stoppedAt(output, failed)
 		notes = append(notes, p.aboutFiles(stopped))
-		if len(stopped) == 0 {
+		if len(stopped) == 0 && !slices.Contains(notes, sandbox.ConfigStopped) {
 			notes = append(notes, p.blame(output, failed, refused))
 		}
 	}
@@ -144,6 +144,13 @@ func list(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+// failsToMakeOutside knows Node's words for a folder that a read-only mount has kept it from making.
+func (p *Process) failsToMakeOutside(line string) bool {
+	_, path, found := strings.Cut(line, "no such file or directory, mkdir '")
+	_, inWorkspace := workspace.Within(p.chat.options.Root, strings.TrimRight(path, "'\r"))
+	return found && strings.HasPrefix(path, "/") && !inWorkspace && !strings.HasPrefix(path, "/tmp/")
+}
+
 // blame returns a note if the output looks like the sandbox's doing. explained says that a refused
 // connection has been named already.
 func (p *Process) blame(output string, failed, explained bool) string {
@@ -171,8 +178,9 @@ func (p *Process) blame(output string, failed, explained bool) string {
 	case p.limits.Workspace != sandbox.WriteAccess && has(output, "read-only file system", "no such file", "permission denied"):
 		return "the skill's permissions may be the cause: it has declared workspace: " + string(p.declared.Workspace)
 	case has(output, "could not write config file", "could not lock config file"):
-		cause = "git's hooks and config cannot be written, so what that was to set up, such as a hook, is not in place"
-	case has(output, "read-only file system", "erofs", "resource busy", "ebusy") || inLine(deniedOutside):
+		return sandbox.ConfigStopped
+	case has(output, "read-only file system", "erofs", "resource busy", "ebusy") || inLine(deniedOutside) ||
+		inLine(p.failsToMakeOutside):
 		cause = "only the workspace and " + temp + " can be written, and git's hooks, config and worktrees cannot"
 	case enforced.Network == sandbox.NoNetwork &&
 		(unreachable || failed && has(output, "econnrefused", "connection refused", "couldn't connect", "failed to connect")):

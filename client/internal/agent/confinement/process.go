@@ -51,8 +51,7 @@ func (c *Chat) newProcess(ctx context.Context, name, title string) *Process {
 	return &Process{chat: c, tool: name, title: title, call: tool.CallOf(ctx), refused: map[tool.Need]error{}}
 }
 
-// ForPerson is for what the person has written themselves: a line that they type, or a hook.
-// No file is kept from it.
+// ForPerson is for a line that the person has typed. No file is kept from it.
 func (c *Chat) ForPerson(ctx context.Context, line string) *Process {
 	return c.newProcess(ctx, "shell", line)
 }

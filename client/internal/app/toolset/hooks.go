@@ -32,13 +32,17 @@ func (ts *Set) ReadHooks(ctx context.Context) *hook.Set {
 // Hooks are those of the last Toolbox.
 func (ts *Set) Hooks() *hook.Set { return ts.hooks }
 
-// hookRunner gives a hook the network that a command has.
+// hookRunner confines a hook as a command is, since a formatter or a test runs code that the model has written.
 type hookRunner struct {
 	*Runner
 	confinement *confinement.Chat
 }
 
 func (r hookRunner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process, error) {
-	r.confinement.ForPerson(ctx, "the hook "+spec.Script).Apply(&spec)
+	confined, err := r.confinement.ForCommand(ctx, spec.Script, nil)
+	if err != nil {
+		return nil, err
+	}
+	confined.Apply(&spec)
 	return r.Runner.Start(ctx, spec)
 }

@@ -57,3 +57,7 @@ type Server struct {
 	// Inside is its port on the sandbox's loopback, and Outside that on the machine's.
 	Inside, Outside uint16
 }
+
+// ConfigStopped is the note for Spec.Stopped when git could not change the repository's settings.
+const ConfigStopped = "the sandbox stopped a change to git's config, whatever the status says, so what that was to set up, " +
+	"such as a hook or an upstream, is not in place; if that is needed, call again with outside_sandbox"

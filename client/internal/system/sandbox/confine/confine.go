@@ -176,7 +176,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	}
 	spec.Env = slices.Concat(spec.Env, given)
 
-	t := &tree{places: places, gone: make(chan struct{})}
+	t := &tree{places: places, report: r.reportOnConfig(places[0], spec), gone: make(chan struct{})}
 	p, err := r.options.Host.StartThrough(ctx, spec, func(cmd *exec.Cmd) (sandbox.Tree, error) {
 		cmd.Env = withoutSockets(cmd.Env, given)
 		started, err := b.client.Start(r.owner, cmd)
@@ -184,6 +184,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return t, err
 	})
 	if err != nil {
+		t.report()
 		leaveGateway()
 		leave()
 		return nil, explainLoss(err, b)
@@ -196,6 +197,19 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		close(t.gone)
 	}()
 	return p, nil
+}
+
+// reportOnConfig returns the function to call when a command is over. It may be called again.
+func (r *Runner) reportOnConfig(workspace place, spec sandbox.Spec) func() {
+	if spec.Stopped == nil || workspace.repository.Common == "" || !r.options.Backend.Traits().Subtracts {
+		return func() {}
+	}
+	failed := watchConfig(workspace.repository.Common)
+	return sync.OnceFunc(func() {
+		if failed() {
+			spec.Stopped(sandbox.ConfigStopped)
+		}
+	})
 }
 
 // companyOf names the processes that may share a sandbox and reach each other's servers. It is "" for commands.
@@ -232,10 +246,12 @@ func (r *Runner) Close() {
 type tree struct {
 	sandbox.Tree
 	places []place
+	report func()
 	gone   chan struct{}
 }
 
 func (t *tree) sweep() {
+	t.report()
 	for _, p := range t.places {
 		p.repository.Sweep()
 	}

@@ -14,7 +14,7 @@ const (
 	// A sandbox with no process in it ends after idleFor. Its files stay, so only the next command's start can tell.
 	idleFor = time.Minute
 	// spare is how many such sandboxes a workspace keeps until then.
-	spare = 2
+	spare = 4
 )
 
 // Shared has the sandboxes of one process, so that the chats of a workspace share theirs.

@@ -36,7 +36,7 @@ func main() {
 }
 
 func get(address string) error {
-	proxy, err := url.Parse(os.Getenv("HTTP_PROXY")) //nolint:forbidigo // It is a command.
+	proxy, err := url.Parse(os.Getenv("HTTP_PROXY"))
 	if err != nil {
 		return err
 	}
