@@ -166,12 +166,19 @@ func (p *Process) blame(output string, failed, explained bool) string {
 	}
 	unreachable := has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve",
 		"name resolution", "bad address", "eai_again", "enotfound", "enetunreach", "unknownhostexception", "translate host name")
+	deniedPort := func(line string) bool {
+		return has(line, "operation not permitted", "eperm") && has(line, "listen", "bind", "connect", "dial ", "socket")
+	}
 	var cause string
 	switch {
 	case p.limits.Workspace != sandbox.WriteAccess && has(output, "read-only file system", "no such file", "permission denied"):
 		return "the skill's permissions may be the cause: it has declared workspace: " + string(p.declared.Workspace)
 	case has(output, "could not write config file", "could not lock config file"):
 		cause = "git's hooks and config cannot be written, so what that was to set up, such as a hook, is not in place"
+	case enforced.OnlyProxy && inLine(deniedPort):
+		cause = "on this system it reaches no port but its proxy's, not even its own servers, and cannot listen unasked"
+	case enforced.OnlyProxy && has(output, "osstatus -26276"):
+		cause = "it keeps programs from the system's service that checks certificates"
 	case has(output, "read-only file system", "erofs", "resource busy", "ebusy") || inLine(deniedOutside):
 		cause = "only the workspace and " + temp + " can be written, and git's hooks, config and worktrees cannot"
 	case enforced.Network == sandbox.NoNetwork &&

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/model"
@@ -54,7 +55,17 @@ func (c *Chat) newProcess(ctx context.Context, name, title string) *Process {
 // ForPerson is for what the person has written themselves: a line that they type, or a hook.
 // No file is kept from it.
 func (c *Chat) ForPerson(ctx context.Context, line string) *Process {
-	return c.newProcess(ctx, "shell", line)
+	p := c.newProcess(ctx, "shell", line)
+	if p != nil {
+		p.approve()
+	}
+	return p
+}
+
+// approve says so only to a sandbox that makes a difference for it, so that the processes of others stay together.
+func (p *Process) approve() {
+	enforced, _ := p.chat.options.Runner.Enforced()
+	p.limits.Approved = enforced.OnlyProxy
 }
 
 // ForCommand is for a line of the model's that the gate has let through, with the paths of Unlocking.
@@ -64,6 +75,9 @@ func (c *Chat) ForCommand(ctx context.Context, line string, unlocked []tool.Need
 		return nil, nil
 	}
 	p.onlyReads = shellline.OnlyReads(line)
+	if mode := c.options.Gate.Policy().Mode; mode != permission.Confined && mode != permission.Auto {
+		p.approve()
+	}
 	all, err := c.limited()
 	if len(all) == 0 || err != nil {
 		return p, err
@@ -110,10 +124,17 @@ func (c *Chat) ForSkill(ctx context.Context, s Skill) (*Process, error) {
 // limited returns what to keep from a process in the present mode.
 func (c *Chat) limited() ([]kept, error) {
 	policy := c.options.Gate.Policy()
-	if enforced, _ := c.options.Runner.Enforced(); !policy.Mode.KeepsFiles() || !enforced.Limits {
+	enforced, _ := c.options.Runner.Enforced()
+	if !policy.Mode.KeepsFiles() || !enforced.Limits {
 		return nil, nil
 	}
 	all := c.kept(policy)
+	for i, k := range all {
+		if k.reason == login && enforced.LocksStandIns {
+			// Git cannot work without the file, so the model must hear of it as of any that is hidden.
+			all[i].reason = secretName
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	overflowed := c.overflows

@@ -14,6 +14,8 @@ import (
 func (r *Runner) backends() []confine.Backend {
 	bwrap := bubblewrap.Backend{Host: r.Host, Root: r.root}
 	switch {
+	case r.kind == Seatbelt, r.kind == Auto && runtime.GOOS == "darwin":
+		return []confine.Backend{r.seatbelt}
 	case r.kind == Bubblewrap, runtime.GOOS == "linux":
 		return []confine.Backend{bwrap}
 	}

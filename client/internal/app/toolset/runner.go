@@ -17,6 +17,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/seatbelt"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
@@ -53,6 +54,7 @@ type Runner struct {
 	chosen     atomic.Pointer[confine.Runner]
 	told       sync.Once
 	podman     *podman.Runner
+	seatbelt seatbelt.Backend
 	identities *git.Known
 }
 
@@ -69,6 +71,7 @@ func NewRunner(
 		bypassed: bypassed, notify: notify, identities: &shared.identities,
 	}
 	r.Host.ShareWatchdog(&shared.watchdog)
+	r.seatbelt = seatbelt.Backend{Program: &shared.program, Dir: filepath.Join(settings.Paths.Data, "seatbelt")}
 	r.Host.Allow(settings.Sandbox.Env)
 	r.folders = sync.OnceValue(func() storage.Folders { return storage.Of(settings.Paths.Data, root) })
 	r.native = sync.OnceValues(func() (*confine.Runner, error) {

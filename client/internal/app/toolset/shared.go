@@ -4,6 +4,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/seatbelt"
 )
 
 // Shared is what the sets of one process have in common: their sandboxes, their watchdog, and what git has said.
@@ -12,4 +13,5 @@ type Shared struct {
 	sandboxes  confine.Shared
 	watchdog   proc.Watchdog
 	identities git.Known
+	program seatbelt.Program
 }

@@ -38,6 +38,8 @@ type Limits struct {
 	Apart string
 	// Private, if set, names a process whose variables no other may read.
 	Private string
+	// Approved says that the person has agreed to this very process. See Enforced.OnlyProxy.
+	Approved bool
 }
 
 // Enforced is what a runner really keeps to, besides confining writes and hiding the home folder.
@@ -48,6 +50,11 @@ type Enforced struct {
 	GitHooks bool
 	// Limits says that it keeps to the files of Limits.
 	Limits bool
+	// LocksStandIns says that it cannot show a stand-in, and keeps the real file from being opened instead.
+	LocksStandIns bool
+	// OnlyProxy says that a process reaches no port but its proxy's, not even one of its own servers.
+	// Only with Limits.Approved may it listen, or have the system check certificates: both go round the proxy.
+	OnlyProxy bool
 	// Temp is the folder that processes have as /tmp. It is "" if they have only $TMPDIR.
 	Temp string
 }

@@ -27,6 +27,8 @@ type Traits struct {
 	Namespaces bool
 	// Subtracts says that it can take rights away inside a folder that can be written.
 	Subtracts bool
+	// OnlyProxy says that, unless the network is open, it is as sandbox.Enforced describes under that name.
+	OnlyProxy bool
 }
 
 // Plan is what a sandbox is to be.
@@ -36,6 +38,8 @@ type Plan struct {
 	Network sandbox.Network
 	// Gateway is set for a filtered network on the machine's own loopback.
 	Gateway *gateway.Gateway
+	// Approved is that of sandbox.Limits, for a backend with Traits.OnlyProxy.
+	Approved bool
 	// Blanks is a folder that holds EmptyFile and LockedFolder.
 	Blanks string
 }

@@ -86,6 +86,8 @@ func (r *Runner) Check(ctx context.Context) error {
 func (r *Runner) Enforced() sandbox.Enforced {
 	traits := r.options.Backend.Traits()
 	enforced := sandbox.Enforced{Network: r.options.Network, GitHooks: traits.Subtracts, Limits: traits.Subtracts}
+	enforced.LocksStandIns = traits.Subtracts && !traits.Namespaces
+	enforced.OnlyProxy = traits.OnlyProxy && enforced.Network != sandbox.Open
 	if traits.Namespaces {
 		enforced.Temp = filepath.Join(r.options.StateDir, "tmp")
 	}
@@ -158,6 +160,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings}
+	plan.Approved = spec.Limits.Approved && r.Enforced().OnlyProxy
 	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, companyOf(spec.Limits))
 	if err != nil {
 		return nil, err

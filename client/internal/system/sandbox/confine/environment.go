@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ func (s *state) variables(home, temp string, network sandbox.Network) []string {
 		"GRADLE_USER_HOME": "gradle", "YARN_GLOBAL_FOLDER": "yarn", "BUN_INSTALL_CACHE_DIR": "bun", "DOTNET_CLI_HOME": "dotnet",
 	} {
 		env = append(env, name+"="+s.cache+"/"+dir)
+	}
+	if runtime.GOOS == "darwin" {
+		env = append(env, s.macOSVariables(temp, network)...)
 	}
 	if network == sandbox.NoNetwork {
 		env = append(env, "GOPROXY=file://"+s.goDownloads())

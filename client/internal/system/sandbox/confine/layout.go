@@ -115,6 +115,8 @@ func (r *Runner) addMachine(v *view, s *state, spec sandbox.Spec) {
 	v.add(Hidden, r.options.Hidden...)
 	// A read-only mount does not keep anyone from connecting to a socket in it.
 	v.add(Hidden, "/run", "/var/run", "/var/tmp", "/var/lib/lxd", "/var/lib/incus", "/var/snap/lxd", "/mnt/wsl", "/mnt/wslg")
+	// On macOS, these have every user's temp and cache folders, and the machine's keychain.
+	v.add(Hidden, "/private/var/folders", "/Library/Keychains")
 	v.add(Hidden, namedSockets(s.env)...)
 	// A daemon may have been started in another login session, whose sockets are as much the person's.
 	v.add(Hidden, namedSockets(environ.Current())...)

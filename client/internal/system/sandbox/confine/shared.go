@@ -44,7 +44,8 @@ type lease struct {
 // enter returns a sandbox that is made to the plan, and starts one if there is none. The caller calls
 // leave once, when its command is gone.
 func (sh *Shared) enter(ctx context.Context, r *Runner, s *state, plan Plan, company string) (b *box, leave func(), err error) {
-	l, isNew := sh.take(r, fmt.Sprintf("%s %s %q %#v", r.Name(), plan.Network, company, plan.Entries), s.root)
+	key := fmt.Sprintf("%s %s %t %q %#v", r.Name(), plan.Network, plan.Approved, company, plan.Entries)
+	l, isNew := sh.take(r, key, s.root)
 	if isNew {
 		l.box, l.err = startBox(ctx, r, s, plan, company)
 		close(l.started)

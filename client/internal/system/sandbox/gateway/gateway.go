@@ -47,6 +47,8 @@ type Gateway struct {
 	mu sync.Mutex
 	// lanes are in the order in which their commands started.
 	lanes []*lane
+	// reserved has the listeners of all lanes, present and future. It is nil without Reserve.
+	reserved []net.Listener
 	// lastUse is when a command last ended, and watching says that watchPorts runs.
 	lastUse  time.Time
 	watching bool
@@ -76,7 +78,7 @@ func (g *Gateway) Enter(guard *egress.Guard, own environ.Env) (variables []strin
 		return nil, nil, fmt.Errorf("open the sandbox's proxy: %w", err)
 	}
 	g.Sync()
-	return proxyVariables(l.proxy.Address(), own), func() {
+	return append(proxyVariables(l.proxy.Address(), own), g.reservedVariables()...), func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		l.busy, g.lastUse = false, time.Now()
@@ -94,7 +96,7 @@ func (g *Gateway) takeLane(guard *egress.Guard) (*lane, error) {
 		l = g.lanes[free]
 		g.lanes = slices.Delete(g.lanes, free, free+1)
 	} else {
-		listener, err := listen(g.options.Inside, "127.0.0.1:0")
+		listener, err := g.nextListener()
 		if err != nil {
 			return nil, err
 		}
@@ -148,6 +150,7 @@ func (g *Gateway) Close() {
 	for _, l := range lanes {
 		l.proxy.Close()
 	}
+	g.closeReserved()
 	g.closePorts()
 	g.running.Wait()
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -181,6 +182,10 @@ func allowedByGuard(b boundary) {
 	s := b.listen("tcp", "127.0.0.1:0", says("served"))
 	b.allowing("open.test:"+s.port(), "localhost:"+s.port())
 	b.expect("./probe get http://open.test:"+s.port(), "served")
+	if b.runner.Enforced().OnlyProxy {
+		b.refuses("./probe send tcp " + s.address)
+		return
+	}
 	b.expect("./probe send tcp "+s.address, "served")
 	j := b.allowing()
 	b.refuses("./probe send tcp " + s.address)
@@ -216,6 +221,10 @@ func eachItsOwnGuard(b boundary) {
 func serverInside(b boundary) {
 	b = b.opened()
 	j := b.allowing()
+	if b.runner.Enforced().OnlyProxy {
+		approvedServer(b)
+		return
+	}
 	for _, host := range []string{"127.0.0.1", "0.0.0.0"} {
 		port := b.firstLine("exec ./probe serve " + host + ":0")
 		b.expect("./probe send tcp 127.0.0.1:"+port, "from inside")
@@ -235,6 +244,22 @@ func serverInside(b boundary) {
 		response.Body.Close()
 	}
 	b.wantRefused(j)
+}
+
+// approvedServer is for a runner whose servers are on the machine's own network.
+func approvedServer(b boundary) {
+	if line := b.firstLine("exec ./probe serve 127.0.0.1:0"); !strings.Contains(line, "not permitted") {
+		b.Errorf("a server that was not approved says %q", line)
+	}
+	b.spec.Limits.Approved = true
+	response, err := http.Get("http://127.0.0.1:" + b.firstLine("exec ./probe serve 127.0.0.1:0"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(response.Body); string(body) != "from inside" {
+		b.Errorf("from outside, the server says %q", body)
+	}
 }
 
 func filteredByLimits(b boundary) {
