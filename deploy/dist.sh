@@ -77,13 +77,14 @@ debian_package() {
 	if [[ $program == agent-code ]]; then
 		put deploy/package/agent-code.desktop usr/share/applications/agent-code.desktop
 		put deploy/package/agent-code.svg usr/share/icons/hicolor/scalable/apps/agent-code.svg
+		put deploy/package/agent-code.apparmor usr/share/agent-code/apparmor/agent-code
 	else
 		put deploy/systemd/agent-registry.service usr/lib/systemd/system/agent-registry.service
 		put deploy/systemd/agent-registry.conf usr/lib/sysusers.d/agent-registry.conf
 		put deploy/systemd/agent-registry.env etc/agent-registry.env 600
 		put <(echo /etc/agent-registry.env) DEBIAN/conffiles
-		for script in postinst prerm; do put "deploy/package/$program.$script" "DEBIAN/$script" 755; done
 	fi
+	for script in postinst prerm; do put "deploy/package/$program.$script" "DEBIAN/$script" 755; done
 	# To dpkg, a version with "~" comes before the one without, as a pre-release should.
 	put <(
 		printf 'Package: %s\nVersion: %s\nArchitecture: %s\nInstalled-Size: %s\nPriority: optional\nMaintainer: %s\n' \

@@ -33,6 +33,7 @@ func TestSystemDist(t *testing.T) {
 	}
 	t.Run("archives", func(t *testing.T) { testArchives(t, dist) })
 	t.Run("unpacked packages", func(t *testing.T) { testUnpacked(t, packages) })
+	t.Run("AppArmor", func(t *testing.T) { testAppArmor(t, packages[0]) })
 	t.Run("service", func(t *testing.T) { testService(t, packages) })
 }
 

@@ -54,7 +54,9 @@ func advice(complaint string) string {
 	case is("kernel/unprivileged_userns_clone", "0"):
 		return "user namespaces are off; run: sudo sysctl -w kernel.unprivileged_userns_clone=1"
 	case is("kernel/apparmor_restrict_unprivileged_userns", "1"), strings.Contains(complaint, "RTM_NEWADDR"):
-		return "AppArmor denies it user namespaces; run: sudo apt install apparmor-profiles && " +
+		return "AppArmor denies it user namespaces; install Agent Code's Debian package, whose profile allows them " +
+			"for /usr/bin/agent-code, and start the agent again. For a copy elsewhere, allow them for every use of " +
+			"bubblewrap: sudo apt install apparmor-profiles && " +
 			"sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
 			"sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
 	}
