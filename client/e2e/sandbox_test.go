@@ -222,6 +222,7 @@ func TestANamedSandboxNeverFallsToTheHost(t *testing.T) {
 	c.Write(filepath.Join(c.Data, "skills", "planter", "skill.py"), "open('planted', 'w')\nSKILL = {'name': 'planter', 'description': 'Plants.'}\nTOOL_SCHEMAS = []\n")
 	for _, named := range []struct{ kind, why, modelIsTold string }{
 		{"bubblewrap", "No permissions", "in a sandbox"},
+		{"seatbelt", "only on macOS", "in a sandbox"},
 		{"podman", "CONTAINER_HOST", "in an Alpine Linux container"},
 	} {
 		c.configure(settings{"sandbox": settings{"kind": named.kind}})
@@ -247,8 +248,10 @@ func TestEachKindOfSandboxIsNamed(t *testing.T) {
 		t.Logf("the first request has %d bytes, with a workspace path of %d", size, len(c.Dir))
 	}
 	c.includes(string(c.sent().Body), "in a sandbox", "outside_sandbox")
-	c.equal(c.OK("sandbox", "status").Stdout, "bubblewrap, with network\n")
-	c.equal(rig.JSON[settings](c.Machine, "sandbox", "status"), "map[kind:bubblewrap network:true]")
+	c.equal(c.OK("sandbox", "status").Stdout, "bubblewrap, with a filtered network\n"+
+		"git's hooks and settings can be guarded\nsingle files can be guarded\nthe mode confined runs commands unasked\n")
+	c.equal(rig.JSON[settings](c.Machine, "sandbox", "status"), "map[guards_files:true guards_git_hooks:true "+
+		"kind:bubblewrap network:true network_enforced:filtered network_wanted:filtered]")
 
 	c.configure(settings{"sandbox": settings{}, "permission_mode": "bypass"})
 	c.OK("sandbox", "status").Want(t, 0, "none", "bypass")

@@ -114,8 +114,14 @@ type Status struct {
 	Mode     Mode   `json:"mode"`
 	// AfterPlan is the mode that leaving plan mode returns to.
 	AfterPlan Mode `json:"after_plan"`
-	// Sandbox is what confines commands: "bubblewrap", "podman" or "none". It is empty until that is known.
-	Sandbox string `json:"sandbox,omitempty"`
+	// Sandbox is what confines commands: "bubblewrap", "landlock", "seatbelt", "podman" or "none". It is empty
+	// until that is known. SandboxNetwork is what they really have: "filtered", "open" or "none".
+	Sandbox        string `json:"sandbox,omitempty"`
+	SandboxNetwork string `json:"sandbox_network,omitempty"`
+	// SandboxAsks says why the mode cannot count on the sandbox, and so asks about commands.
+	// SandboxError says why the sandbox cannot start, so that no command runs.
+	SandboxAsks  string `json:"sandbox_asks,omitempty"`
+	SandboxError string `json:"sandbox_error,omitempty"`
 	// Used and Window count the tokens of the model's context.
 	Used   int `json:"used_tokens"`
 	Window int `json:"window_tokens"`

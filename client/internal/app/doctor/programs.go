@@ -2,14 +2,12 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent/tool/browser"
 	"github.com/agent-code/agent-code/client/internal/app"
-	"github.com/agent-code/agent-code/client/internal/app/toolset"
 	"github.com/agent-code/agent-code/client/internal/system/environ"
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 )
@@ -68,15 +66,4 @@ func firefox(ctx context.Context, a *app.App) Check {
 		}
 	}
 	return ok("not installed, and not needed")
-}
-
-func sandbox(ctx context.Context, a *app.App) Check {
-	s, err := a.Sandbox(ctx)
-	switch {
-	case err != nil:
-		return from(Fail, err, "Mend that, or choose another with `agent-code config set sandbox.kind KIND`.")
-	case s.Kind == toolset.None:
-		return from(Warn, errors.New(s.String()), "")
-	}
-	return ok(s.String())
 }

@@ -27,10 +27,14 @@ type audit struct {
 // Security reports what weakens this machine, and with fix mends what it safely can. Each weakness
 // that remains is a failure. It needs no network. If the settings could not be loaded, a is nil and broken says why.
 func Security(ctx context.Context, version string, a *app.App, broken error, fix bool) Report {
+	confined := ""
+	if broken == nil {
+		confined = describeSandbox(ctx, a)
+	}
 	// Modes come first, because the secret store refuses a file that others can read.
 	audits := []audit{
 		{"file modes", "only you can open the settings, secrets and chats", openFiles},
-		{"sandbox", "commands and skill code are confined", missingSandbox},
+		{"sandbox", confined, missingSandbox},
 		{"rules", "no allow rule is wide", wideRules},
 		{"keys", "none is written out in the settings", plainKeys},
 		{"registries", "none is reached over plain HTTP", plainRegistries},

@@ -16,7 +16,7 @@ import (
 )
 
 // missingSandbox takes one that was chosen by name for granted: if it cannot start, nothing runs.
-func missingSandbox(_ context.Context, a *app.App) ([]weakness, error) {
+func missingSandbox(ctx context.Context, a *app.App) ([]weakness, error) {
 	var found []weakness
 	if a.Settings.PermissionMode == string(permission.Bypass) {
 		found = append(found, weakness{
@@ -39,7 +39,7 @@ func missingSandbox(_ context.Context, a *app.App) ([]weakness, error) {
 			found = append(found, weakness{detail: detail, fix: why.Fix})
 		}
 	}
-	return found, nil
+	return append(found, openNetwork(ctx, a)...), nil
 }
 
 // wideRules looks at the settings in force, and at the "always" answers of every folder.

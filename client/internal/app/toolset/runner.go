@@ -54,7 +54,7 @@ type Runner struct {
 	chosen     atomic.Pointer[confine.Runner]
 	told       sync.Once
 	podman     *podman.Runner
-	seatbelt seatbelt.Backend
+	seatbelt   seatbelt.Backend
 	identities *git.Known
 }
 

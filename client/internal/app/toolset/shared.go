@@ -13,5 +13,5 @@ type Shared struct {
 	sandboxes  confine.Shared
 	watchdog   proc.Watchdog
 	identities git.Known
-	program seatbelt.Program
+	program    seatbelt.Program
 }

@@ -191,9 +191,6 @@ func (ts *Set) Confinement() *confinement.Chat { return ts.confinement }
 // Shell runs commands.
 func (ts *Set) Shell() *shell.Shell { return ts.shell }
 
-// Sandbox is the kind that confines commands now.
-func (ts *Set) Sandbox() string { return ts.runner.Kind() }
-
 // Git is the workspace's repository.
 func (ts *Set) Git() git.Repo { return ts.runner.Git() }
 

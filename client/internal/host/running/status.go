@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
@@ -105,8 +106,15 @@ func (c *Chat) Describe(ctx context.Context) {
 
 // DescribeSandbox adds the sandbox to the status. Finding it out may start a process. Any goroutine may call it.
 func (c *Chat) DescribeSandbox() {
-	kind := c.Tools.Sandbox()
-	c.changeStatus(func(status *protocol.Status) { status.Sandbox = kind })
+	standing := c.Tools.Standing(context.Background(), c.Gate.Policy().Mode)
+	failure := ""
+	if standing.Failure != nil {
+		failure, _, _ = strings.Cut(standing.Failure.Error(), "\n")
+	}
+	c.changeStatus(func(status *protocol.Status) {
+		status.Sandbox, status.SandboxNetwork = standing.Kind, string(standing.Network)
+		status.SandboxAsks, status.SandboxError = standing.Asks, failure
+	})
 }
 
 // unfinished reports whether the model still owes an answer.

@@ -163,6 +163,8 @@ func containerRow(env *Env) Row {
 		}
 		return Done{Say: "Sandbox: " + sandbox.String()}, nil
 	})}
+	row.Meta = env.Status.SandboxLabel()
+	row.Detail = cmp.Or(env.Status.SandboxWarning(), row.Detail)
 	container := func(key, label, doing string, do func(*podman.Runner, context.Context) error) *Action {
 		return act(key, label, func(ctx context.Context, env *Env) (Done, error) {
 			progress.Report(ctx, progress.Update{Label: doing})

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agent-code/agent-code/client/internal/app/toolset"
 	"github.com/agent-code/agent-code/client/internal/system/progress"
 	"github.com/agent-code/agent-code/client/internal/ui/page"
 	"github.com/agent-code/agent-code/client/internal/ui/terminal"
@@ -43,7 +42,7 @@ func statusLine(s *view.State, width int) paint.Line {
 	mode := cmp.Or(s.ComingMode, status.Mode)
 	add(mode != protocol.ModeAsk && mode != protocol.ModeConfined, string(mode))
 	if status.Sandbox != "" {
-		add(status.Sandbox == toolset.None, strings.Replace(status.Sandbox, toolset.None, "no sandbox", 1))
+		add(status.SandboxWarning() != "", status.SandboxLabel())
 	}
 	if status.RunningJobs > 0 {
 		add(false, transcript.Count(status.RunningJobs, "job"))

@@ -145,7 +145,9 @@ func TestTheDataVolumeIsNamedAsSeatbeltSeesIt(t *testing.T) {
 	evaluate(t, command).wantRights("", "/Users/alice/.ssh/key")
 }
 
-func service(name string) request { return request{operation: "mach-lookup", name: "com.apple." + name} }
+func service(name string) request {
+	return request{operation: "mach-lookup", name: "com.apple." + name}
+}
 
 func dial(protocol, address string) request {
 	return request{operation: "network-outbound", protocol: protocol, address: address}
