@@ -249,7 +249,8 @@ func TestEachKindOfSandboxIsNamed(t *testing.T) {
 	}
 	c.includes(string(c.sent().Body), "in a sandbox", "outside_sandbox")
 	c.equal(c.OK("sandbox", "status").Stdout, "bubblewrap, with a filtered network\n"+
-		"git's hooks and settings can be guarded\nsingle files can be guarded\nthe mode confined runs commands unasked\n")
+		"git's hooks and settings can be guarded\nsingle files can be guarded\n"+
+		"the mode confined runs commands unasked\n")
 	c.equal(rig.JSON[settings](c.Machine, "sandbox", "status"), "map[guards_files:true guards_git_hooks:true "+
 		"kind:bubblewrap network:true network_enforced:filtered network_wanted:filtered]")
 

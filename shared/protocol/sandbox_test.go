@@ -19,8 +19,8 @@ func TestTheSandboxInAStatusLine(t *testing.T) {
 		{status{Sandbox: "bubblewrap", SandboxNetwork: "filtered"}, "bubblewrap · filtered", ""},
 		{status{Sandbox: "bubblewrap", SandboxNetwork: "none"}, "bubblewrap · offline", ""},
 		{status{Sandbox: "podman", SandboxNetwork: "open"}, "podman · open network", "every host"},
-		{status{Sandbox: "landlock", SandboxNetwork: "filtered", SandboxAsks: "of hooks"}, "landlock · asks", "of hooks"},
-		{status{Sandbox: "seatbelt", SandboxNetwork: "filtered", SandboxError: "macOS"}, "seatbelt cannot start", "macOS"},
+		{status{Sandbox: "landlock", SandboxNetwork: "filtered", SandboxAsks: "git"}, "landlock · asks", "git"},
+		{status{Sandbox: "seatbelt", SandboxError: "macOS"}, "seatbelt cannot start", "macOS"},
 	} {
 		label, warning := c.status.SandboxLabel(), c.status.SandboxWarning()
 		if label != c.label || !strings.Contains(warning, c.warning) || (warning == "") != (c.warning == "") {

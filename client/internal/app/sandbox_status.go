@@ -52,7 +52,8 @@ func (s Sandbox) Facts() []string {
 		facts = append(facts, "sandbox.network asks for filtering, which this sandbox cannot do")
 	}
 	if s.OnlyProxy {
-		facts = append(facts, "commands reach no port but their proxy's, not even their own servers, and listen only if approved")
+		facts = append(facts,
+			"commands reach no port but their proxy's, not even their own servers, and listen only if approved")
 	}
 	facts = append(facts, "git's hooks and settings "+guarded(s.GuardsGitHooks), "single files "+guarded(s.GuardsFiles))
 	if s.ConfinedAsks != "" {

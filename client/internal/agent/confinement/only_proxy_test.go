@@ -18,7 +18,9 @@ import (
 type likeSeatbelt struct{}
 
 func (likeSeatbelt) Enforced() (sandbox.Enforced, bool) {
-	return sandbox.Enforced{Network: sandbox.Filtered, GitHooks: true, Limits: true, LocksStandIns: true, OnlyProxy: true}, true
+	return sandbox.Enforced{
+		Network: sandbox.Filtered, GitHooks: true, Limits: true, LocksStandIns: true, OnlyProxy: true,
+	}, true
 }
 func (likeSeatbelt) Servers() []sandbox.Server { return nil }
 func (likeSeatbelt) Git() git.Repo             { return git.Repo{} }
@@ -26,7 +28,9 @@ func (likeSeatbelt) Git() git.Repo             { return git.Repo{} }
 func commandLikeSeatbelt(t *testing.T, root string, mode permission.Mode) (*confinement.Process, sandbox.Limits) {
 	gate := &permission.Gate{}
 	gate.Change(func(p *permission.Policy) { p.Mode, p.Root = mode, root })
-	chat := confinement.New(confinement.Options{Runner: likeSeatbelt{}, Gate: gate, Root: root, Network: sandbox.Filtered})
+	chat := confinement.New(confinement.Options{
+		Runner: likeSeatbelt{}, Gate: gate, Root: root, Network: sandbox.Filtered,
+	})
 	p, err := chat.ForCommand(t.Context(), "make", nil)
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +41,8 @@ func commandLikeSeatbelt(t *testing.T, root string, mode permission.Mode) (*conf
 }
 
 func TestACommandThatRunsUnaskedMayNotListen(t *testing.T) {
-	for mode, want := range map[permission.Mode]bool{permission.Ask: true, permission.Confined: false, permission.Auto: false} {
+	approved := map[permission.Mode]bool{permission.Ask: true, permission.Confined: false, permission.Auto: false}
+	for mode, want := range approved {
 		p, limits := commandLikeSeatbelt(t, t.TempDir(), mode)
 		if limits.Approved != want {
 			t.Errorf("in %s, Approved is %t", mode, limits.Approved)
@@ -57,7 +62,9 @@ func TestALoginIsHiddenWhereThereAreNoStandIns(t *testing.T) {
 	if err := exec.Command(sandboxtest.NeedProgram(t, "git"), "init", root).Run(); err != nil {
 		t.Fatal(err)
 	}
-	sandboxtest.Write(t, root, map[string]string{".git/config": "[remote \"origin\"]\nurl = https://a:hunter2@a.test/r\n"})
+	sandboxtest.Write(t, root, map[string]string{
+		".git/config": "[remote \"origin\"]\nurl = https://a:hunter2@a.test/r\n",
+	})
 	p, limits := commandLikeSeatbelt(t, root, permission.Confined)
 	if !slices.Contains(limits.Hidden, filepath.Join(root, ".git", "config")) || len(limits.StandIns) > 0 {
 		t.Errorf("the limits are %+v", limits)

@@ -94,7 +94,8 @@ func (r *Runner) runNothing(ctx context.Context) error {
 	output, _ := io.ReadAll(p.Stdout) // Wait tells of a sandbox that is lost.
 	status, err := p.Wait()
 	if err == nil && status != 0 {
-		return fmt.Errorf("a shell in the %s sandbox ended with status %d: %s", r.Kind(), status, strings.TrimSpace(string(output)))
+		return fmt.Errorf("a shell in the %s sandbox ended with status %d: %s",
+			r.Kind(), status, strings.TrimSpace(string(output)))
 	}
 	return err
 }

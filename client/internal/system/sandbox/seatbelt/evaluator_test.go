@@ -78,7 +78,8 @@ func (e evaluator) allows(r request) bool {
 		for _, rule := range slices.Backward(e.rules) {
 			names := slices.ContainsFunc(rule.list[1:], func(f form) bool { return f.word == operation })
 			filters := slices.DeleteFunc(slices.Clone(rule.list), func(f form) bool { return f.list == nil })
-			if names && (len(filters) == 0 || slices.ContainsFunc(filters, func(f form) bool { return e.matches(f, r) })) {
+			matches := func(f form) bool { return e.matches(f, r) }
+			if names && (len(filters) == 0 || slices.ContainsFunc(filters, matches)) {
 				return rule.list[0].word == "allow"
 			}
 		}

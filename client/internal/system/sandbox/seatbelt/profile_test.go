@@ -57,7 +57,8 @@ func newMachine(t *testing.T, project string) machine {
 	t.Cleanup(host.Close)
 	return machine{t, confine.Options{
 		Host: host, Root: root, Home: home, Network: sandbox.Filtered,
-		StateDir: data + "/state", CacheDir: data + "/cache", Readable: []string{data + "/skills"}, Hidden: []string{data},
+		StateDir: data + "/state", CacheDir: data + "/cache",
+		Readable: []string{data + "/skills"}, Hidden: []string{data},
 	}, data}
 }
 
@@ -201,7 +202,8 @@ func TestNetwork(t *testing.T) {
 }
 
 func TestNamesAreLookedUpThroughAHiddenFolder(t *testing.T) {
-	plan := confine.Plan{Network: sandbox.Open, Entries: []confine.Entry{{Kind: confine.Hidden, Path: "/private/var/run"}}}
+	hidden := confine.Entry{Kind: confine.Hidden, Path: "/private/var/run"}
+	plan := confine.Plan{Network: sandbox.Open, Entries: []confine.Entry{hidden}}
 	command, err := commandFor(plan, "/usr/bin/true", nil)
 	if err != nil {
 		t.Fatal(err)
@@ -227,7 +229,8 @@ func TestWaysOutStayClosedWithAnOpenNetwork(t *testing.T) {
 	e.want(false, request{operation: "sysctl-read", name: "kern.procargs2.1"})
 	e.want(true, request{operation: "sysctl-read", name: fmt.Sprint("kern.proc.uid.", os.Getuid())})
 	for _, operation := range []string{"file-read-data", "file-write-data", "file-ioctl"} {
-		e.want(false, request{operation: operation, path: "/dev/ttys001"}, request{operation: operation, path: "/dev/disk0"})
+		e.want(false, request{operation: operation, path: "/dev/ttys001"},
+			request{operation: operation, path: "/dev/disk0"})
 		e.want(true, request{operation: operation, path: "/dev/ttys001", extension: "com.apple.sandbox.pty"},
 			request{operation: operation, path: "/dev/null"})
 	}
