@@ -202,12 +202,12 @@ func TestTheResultSaysWhatTheSandboxStoppedEvenAtStatusZero(t *testing.T) {
 		"hooks.js", `const set = require("child_process").spawnSync("git", ["config", "core.hooksPath", ".husky/_"])
 			if (set.status) process.stdout.write("" + set.stderr)`,
 		"tool/package.json", `{"name":"tool","version":"1.0.0"}`)
-	c.Env = append(c.Env, "npm_config_offline=true", "npm_config_update_notifier=false")
+	c.Setenv("npm_config_offline", "true")
 	const stopped = "the sandbox stopped a change to git's config"
 	_, results := c.tries(inConfined, "$ npm install", stopped, "$ npm install >/dev/null 2>&1", stopped, "$ git status -s; npm ls", "",
 		"$ npm_config_prefix="+c.Home+"/.npm-global npm install -g ./tool", "the sandbox may be the cause",
 		"$ npm_config_prefix=/usr npm install -g ./tool 2>&1 | cat", "the sandbox stopped a part")
-	c.equal(strings.Count(results[0], stopped), 1)
+	c.equal(strings.Count(results[0], "[the sandbox"), 1)
 	c.excludes(results[2], "sandbox")
 }
 

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 
@@ -52,6 +53,14 @@ func (s *state) variables(home, temp string, network sandbox.Network) []string {
 		"GRADLE_USER_HOME": "gradle", "YARN_GLOBAL_FOLDER": "yarn", "BUN_INSTALL_CACHE_DIR": "bun", "DOTNET_CLI_HOME": "dotnet",
 	} {
 		env = append(env, name+"="+s.cache+"/"+dir)
+	}
+	if runtime.GOOS == "darwin" {
+		env = append(env, s.macOSVariables(temp, network)...)
+	}
+	if network == sandbox.Filtered {
+		// Else the person is asked about hosts that the command does not need.
+		env = append(env, "npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1", "DO_NOT_TRACK=1", "CHECKPOINT_DISABLE=1",
+			"NEXT_TELEMETRY_DISABLED=1", "DOTNET_CLI_TELEMETRY_OPTOUT=1")
 	}
 	if network == sandbox.NoNetwork {
 		env = append(env, "GOPROXY=file://"+s.goDownloads())
