@@ -118,7 +118,7 @@ func (c *coder) webApp() (address string) {
 const todoPage = `<!doctype html><label>New task <input id=t></label><button onclick="document.body.append('added ' + t.value)">Add</button>`
 
 func TestAWebAppTaskAsksOnceForEachKindOfAction(t *testing.T) {
-	inBothModes(t, webAppTask, `[["shell(npm install *)"] ["edit(**)"] ["shell(npm run dev *)"] ["web(localhost)","host(`+address+`)"] `+
+	inBothModes(t, webAppTask, `[["shell(npm install *)"] ["edit(**)"] ["shell(npm run dev *)"] ["web(localhost)","host(ADDRESS)"] `+
 		`["shell(npm run build *)"] ["shell(git add *)"] ["shell(git commit *)"]]`)
 }
 
@@ -135,6 +135,9 @@ func webAppTask(c *coder, mode string) []string {
 		"$ npm run build", "$ git add -A", `$ git commit -m "Add a list"`,
 	)
 	c.wantResults("added Buy milk", "", "", "Add a list")
+	for i := range rules {
+		rules[i] = strings.ReplaceAll(rules[i], address, "ADDRESS")
+	}
 	return rules
 }
 
