@@ -18,21 +18,35 @@ import (
 	"github.com/agent-code/agent-code/client/internal/model"
 )
 
-// replay has the model make the calls, one an answer, in the mode ask. The person answers each
-// question for the chat. It returns the rules that were offered, and the questions' details.
-func (c *coder) replay(calls ...string) (rules []string, details string) {
+// inBothModes runs a task in ask, where the rules that are offered must be these, and in confined,
+// where nothing is asked.
+func inBothModes(t *testing.T, task func(c *coder, mode string) (rules []string), want string) {
+	t.Parallel()
+	t.Run("ask", func(t *testing.T) {
+		c := newCoder(t)
+		c.equal(task(c, "ask"), want)
+	})
+	t.Run("confined", func(t *testing.T) {
+		c := newConfined(t, settings{})
+		c.equal(task(c, "confined"), "[]")
+	})
+}
+
+// replay has the model make the calls, one an answer. The person answers each question for the chat.
+// It returns the rules that were offered.
+func (c *coder) replay(mode string, calls ...string) (rules []string) {
 	c.t.Helper()
 	for _, call := range calls {
 		c.model.Append(modelCalls(call))
 	}
 	c.model.Append(modelSays("done"))
-	e := c.embedIn("ask")
+	e := c.embedIn(mode)
 	e.send(`{"type":"user","text":"go"}`)
 	for read, ended := e.read, false; !ended; read++ {
 		rig.Eventually(c.t, "the next line", func() bool { return strings.Count(e.Stdout(), "\n") > read })
 		line := gjson.Parse(strings.Split(e.Stdout(), "\n")[read])
 		if line.Get("type").Str == "permission_request" {
-			rules, details = append(rules, line.Get("rules").Raw), details+line.Get("detail").Str+"\n"
+			rules = append(rules, line.Get("rules").Raw)
 			e.send(`{"type":"permission_response","id":%s,"answer":"chat"}`, line.Get("id").Raw)
 		}
 		if line.Get("is_error").Bool() {
@@ -40,7 +54,7 @@ func (c *coder) replay(calls ...string) (rules []string, details string) {
 		}
 		ended = line.Get("type").Str == "result"
 	}
-	return rules, details
+	return rules
 }
 
 func writing(path, content string) string {
@@ -48,36 +62,42 @@ func writing(path, content string) string {
 }
 
 func TestAGoTaskAsksOnceForEachKindOfAction(t *testing.T) {
-	cache, err := exec.Command(rig.Need(t, "go"), "env", "GOCACHE").Output()
-	rig.Check(t, err)
-	c := newCoder(t)
+	inBothModes(t, goTask, `[["edit(**)"] ["shell(gofmt *)"] ["shell(go vet *)"] ["shell(go test *)"]]`)
+}
+
+func goTask(c *coder, mode string) []string {
+	cache, err := exec.Command(rig.Need(c.t, "go"), "env", "GOCACHE").Output()
+	rig.Check(c.t, err)
 	c.Env = append(c.Env, "GOCACHE="+strings.TrimSpace(string(cache)), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false")
 	c.Write("go.mod", "module sum\n\ngo 1.22\n")
 	c.Write("sum.go", "package sum\n\nfunc Of(a, b int) int { return a - b }\n")
-	rules, _ := c.replay(
+	rules := c.replay(mode,
 		`read {"path":"sum.go"}`, `edit {"path":"sum.go","old_string":"a - b","new_string":"a+b"}`,
 		writing("doc.go", "// Package sum adds.\npackage sum\n"), writing("README.md", "# sum\n"),
 		writing("sum_test.go", "package sum\nimport \"testing\"\nfunc TestOf(t *testing.T) { if Of(1, 2) != 3 { t.Fail() } }\n"),
 		"$ gofmt -w sum.go sum_test.go", "$ go vet ./...", "$ go test ./...", "$ go test -run TestOf -v .", "$ go test -count=1 ./... 2>&1 | tail -5",
 	)
-	c.equal(rules, `[["edit(**)"] ["shell(gofmt *)"] ["shell(go vet *)"] ["shell(go test *)"]]`)
 	c.wantResults("ok")
+	return rules
 }
 
 func TestAPythonTaskAsksOnceForEachKindOfAction(t *testing.T) {
-	rig.Need(t, "python3")
-	c := newCoder(t)
+	inBothModes(t, pythonTask, `[["shell(python3 -m venv *)"] ["shell(.venv/bin/pip install *)"] ["edit(**)"] `+
+		`["shell(.venv/bin/python report.py *)"] ["shell(.venv/bin/python -m unittest *)"]]`)
+}
+
+func pythonTask(c *coder, mode string) []string {
+	rig.Need(c.t, "python3")
 	c.offerWheel()
-	rules, _ := c.replay(
+	rules := c.replay(mode,
 		"$ python3 -m venv .venv", "$ .venv/bin/pip install tiny",
 		writing("words.py", "import tiny\nWORD = tiny.WORD\n"), writing("report.py", "import sys, words\nprint(words.WORD, sys.argv[1])\n"),
 		writing("test_words.py", "import unittest, words\nclass T(unittest.TestCase):\n    def test(self): self.assertTrue(words.WORD)\n"),
 		"$ .venv/bin/python report.py one", "$ .venv/bin/python report.py two",
 		"$ .venv/bin/python -m unittest", "$ .venv/bin/python -m unittest -v test_words",
 	)
-	c.equal(rules, `[["shell(python3 -m venv *)"] ["shell(.venv/bin/pip install *)"] ["edit(**)"] `+
-		`["shell(.venv/bin/python report.py *)"] ["shell(.venv/bin/python -m unittest *)"]]`)
 	c.wantResults("from the wheel two", "OK", "OK")
+	return rules
 }
 
 // webApp is a project whose dev server stands in for Vite's, which would have to be downloaded.
@@ -98,21 +118,27 @@ func (c *coder) webApp() (address string) {
 const todoPage = `<!doctype html><label>New task <input id=t></label><button onclick="document.body.append('added ' + t.value)">Add</button>`
 
 func TestAWebAppTaskAsksOnceForEachKindOfAction(t *testing.T) {
-	c := newCoder(t)
+	inBothModes(t, webAppTask, `[["shell(npm install *)"] ["edit(**)"] ["shell(npm run dev *)"] ["web(localhost)","host(ADDRESS)"] `+
+		`["shell(npm run build *)"] ["shell(git add *)"] ["shell(git commit *)"]]`)
+}
+
+func webAppTask(c *coder, mode string) []string {
 	address := c.webApp()
 	c.git("init", "-q")
 	c.git("config", "user.name", "alice")
 	c.git("config", "user.email", "alice@example.com")
-	rules, _ := c.replay(
+	rules := c.replay(mode,
 		"$ npm install", writing("index.html", todoPage), writing("src/main.js", "//\n"), writing("src/style.css", "/**/\n"),
 		`shell {"command":"npm run dev","background":true}`, `jobs {"action":"read","id":1,"wait_seconds":60,"until":"ready"}`,
 		fmt.Sprintf(`browser {"action":"open","url":"http://%s/"}`, address),
 		`browser {"action":"type","ref":"e1","text":"Buy milk"}`, `browser {"action":"click","ref":"e2"}`,
 		"$ npm run build", "$ git add -A", `$ git commit -m "Add a list"`,
 	)
-	c.equal(rules, `[["shell(npm install *)"] ["edit(**)"] ["shell(npm run dev *)"] ["web(localhost)","host(`+address+`)"] `+
-		`["shell(npm run build *)"] ["shell(git add *)"] ["shell(git commit *)"]]`)
 	c.wantResults("added Buy milk", "", "", "Add a list")
+	for i := range rules {
+		rules[i] = strings.ReplaceAll(rules[i], address, "ADDRESS")
+	}
+	return rules
 }
 
 func TestABrowsersQuestionSaysWhatWillHappen(t *testing.T) {

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 	if base := os.Getenv(childBase); base != "" {
 		runChild(base, os.Getenv(childJob))
 	}
+	isolateGit()
 	must(flag.Set("rapid.seed", "1"))
 	flag.Parse()
 	os.Exit(m.Run())
@@ -73,7 +74,8 @@ func (s site) sh(script string) {
 
 // command runs work as a command of the task.
 func (s site) command(task *checkpoint.Task, work func(), writes ...string) {
-	must(task.Watch(context.Background(), checkpoint.Command{Effects: checkpoint.Effects{Writes: writes}, Run: func(checkpoint.Cover) bool {
+	effects := checkpoint.Effects{Writes: writes}
+	must(task.Watch(context.Background(), checkpoint.Command{Effects: effects, Run: func(checkpoint.Cover) bool {
 		work()
 		return false
 	}}))
@@ -294,7 +296,7 @@ func (s site) asks(request checkpoint.Request, want ...string) checkpoint.Concer
 }
 
 func (s site) stored(pattern string) []string {
-	names, err := filepath.Glob(filepath.Join(s.data, "checkpoints/v2/*", pattern))
+	names, err := filepath.Glob(filepath.Join(s.data, "checkpoints/v3/*", pattern))
 	must(err)
 	return names
 }

@@ -88,11 +88,13 @@ func (k kept) isOpenIn(policy permission.Policy) bool {
 	switch k.reason {
 	case denied:
 		return false
-	case secretName, secretContent:
-		return secret.HasOnlyOptions(k.path) || policy.Showable(k.path)
+	case secretName:
+		return secret.HasOnlyOptions(k.path) || policy.OpensGuarded(k.path)
+	case secretContent:
+		return policy.OpensGuarded(k.path)
 	case login:
 		_, hasLogin := secret.WithoutGitLogins(k.path)
-		return !hasLogin || policy.Showable(k.path)
+		return !hasLogin || policy.OpensGuarded(k.path)
 	}
 	return policy.Decide("shell", []tool.Need{k.need()}).Verdict == permission.Allowed
 }
@@ -107,12 +109,17 @@ func (p *Process) keep(all []kept) {
 		case k.reason != login:
 			p.limits.ReadOnly = append(p.limits.ReadOnly, k.path)
 		default:
-			if p.limits.StandIns == nil {
-				p.limits.StandIns = map[string]string{}
-			}
-			p.limits.StandIns[k.path], _ = secret.WithoutGitLogins(k.path)
+			text, _ := secret.WithoutGitLogins(k.path)
+			p.standIn(k.path, text)
 		}
 	}
+}
+
+func (p *Process) standIn(path, text string) {
+	if p.limits.StandIns == nil {
+		p.limits.StandIns = map[string]string{}
+	}
+	p.limits.StandIns[path] = text
 }
 
 // Unlocking returns what the gate must allow for a command to have the named files and folders. A path that

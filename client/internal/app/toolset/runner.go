@@ -18,6 +18,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/gateway"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/podman"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/seatbelt"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/storage"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
@@ -55,6 +56,7 @@ type Runner struct {
 	told       sync.Once
 	podman     *podman.Runner
 	published  *gateway.Published
+	seatbelt   seatbelt.Backend
 	identities *git.Known
 }
 
@@ -71,6 +73,7 @@ func NewRunner(
 		bypassed: bypassed, notify: notify, identities: &shared.identities, published: shared.sandboxes.Published(),
 	}
 	r.Host.ShareWatchdog(&shared.watchdog)
+	r.seatbelt = seatbelt.Backend{Program: &shared.program, Dir: filepath.Join(settings.Paths.Data, "seatbelt")}
 	r.Host.Allow(settings.Sandbox.Env)
 	r.folders = sync.OnceValue(func() storage.Folders { return storage.Of(settings.Paths.Data, root) })
 	r.native = sync.OnceValues(func() (*confine.Runner, error) {

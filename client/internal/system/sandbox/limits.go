@@ -42,6 +42,8 @@ type Limits struct {
 	Apart string
 	// Private, if set, names a process whose variables no other may read.
 	Private string
+	// Approved says that the person has agreed to this very process. See Enforced.OnlyProxy.
+	Approved bool
 }
 
 // Company names the processes that may share a sandbox and reach each other's servers. It is "" for commands.
@@ -70,6 +72,11 @@ type Enforced struct {
 	GitHooks bool
 	// Limits says that it keeps to the files of Limits.
 	Limits bool
+	// LocksStandIns says that it cannot show a stand-in, and keeps the real file from being opened instead.
+	LocksStandIns bool
+	// OnlyProxy says that a process reaches no port but its proxy's, not even one of its own servers.
+	// Only with Limits.Approved may it listen, or have the system check certificates: both go round the proxy.
+	OnlyProxy bool
 	// Temp is the folder that processes have as /tmp. It is "" if they have only $TMPDIR.
 	Temp string
 }
@@ -79,3 +86,7 @@ type Server struct {
 	// Inside is its port on the sandbox's loopback, and Outside that on the machine's.
 	Inside, Outside uint16
 }
+
+// ConfigStopped is the note for Spec.Stopped when git could not change the repository's settings.
+const ConfigStopped = "the sandbox stopped a change to git's config, whatever the status says, so what that was to set up, " +
+	"such as a hook or an upstream, is not in place; if that is needed, call again with outside_sandbox"

@@ -86,6 +86,8 @@ func (r *Runner) Check(ctx context.Context) error {
 func (r *Runner) Enforced() sandbox.Enforced {
 	traits := r.options.Backend.Traits()
 	enforced := sandbox.Enforced{Network: r.options.Network, GitHooks: traits.Subtracts, Limits: traits.Subtracts}
+	enforced.LocksStandIns = traits.Subtracts && !traits.Namespaces
+	enforced.OnlyProxy = traits.OnlyProxy && enforced.Network != sandbox.Open
 	if traits.Namespaces {
 		enforced.Temp = filepath.Join(r.options.StateDir, "tmp")
 	}
@@ -155,6 +157,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings}
+	plan.Approved = spec.Limits.Approved && r.Enforced().OnlyProxy
 	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, spec.Limits.Company())
 	if err != nil {
 		return nil, err
@@ -173,7 +176,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	}
 	spec.Env = slices.Concat(spec.Env, given)
 
-	t := &tree{places: places, gone: make(chan struct{})}
+	t := &tree{places: places, report: r.reportOnConfig(places[0], spec), gone: make(chan struct{})}
 	p, err := r.options.Host.StartThrough(ctx, spec, func(cmd *exec.Cmd) (sandbox.Tree, error) {
 		cmd.Env = withoutSockets(cmd.Env, given)
 		started, err := b.client.Start(r.owner, cmd)
@@ -181,6 +184,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		return t, err
 	})
 	if err != nil {
+		t.report()
 		leaveGateway()
 		leave()
 		return nil, explainLoss(err, b)
@@ -193,6 +197,19 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		close(t.gone)
 	}()
 	return p, nil
+}
+
+// reportOnConfig returns the function to call when a command is over. It may be called again.
+func (r *Runner) reportOnConfig(workspace place, spec sandbox.Spec) func() {
+	if spec.Stopped == nil || workspace.repository.Common == "" || !r.options.Backend.Traits().Subtracts {
+		return func() {}
+	}
+	failed := watchConfig(workspace.repository.Common)
+	return sync.OnceFunc(func() {
+		if failed() {
+			spec.Stopped(sandbox.ConfigStopped)
+		}
+	})
 }
 
 // explainLoss ends a sandbox whose helper does not answer, so that the next try gets a new one.
@@ -221,10 +238,12 @@ func (r *Runner) Close() {
 type tree struct {
 	sandbox.Tree
 	places []place
+	report func()
 	gone   chan struct{}
 }
 
 func (t *tree) sweep() {
+	t.report()
 	for _, p := range t.places {
 		p.repository.Sweep()
 	}

@@ -14,7 +14,7 @@ const (
 	// A sandbox with no process in it ends after idleFor. Its files stay, so only the next command's start can tell.
 	idleFor = time.Minute
 	// spare is how many such sandboxes a workspace keeps until then.
-	spare = 2
+	spare = 4
 )
 
 // Shared has the sandboxes of one process, so that the chats of a workspace share theirs.
@@ -47,7 +47,8 @@ type lease struct {
 // enter returns a sandbox that is made to the plan, and starts one if there is none. The caller calls
 // leave once, when its command is gone.
 func (sh *Shared) enter(ctx context.Context, r *Runner, s *state, plan Plan, company string) (b *box, leave func(), err error) {
-	l, isNew := sh.take(r, fmt.Sprintf("%s %s %q %#v", r.Name(), plan.Network, company, plan.Entries), s.root)
+	key := fmt.Sprintf("%s %s %t %q %#v", r.Name(), plan.Network, plan.Approved, company, plan.Entries)
+	l, isNew := sh.take(r, key, s.root)
 	if isNew {
 		l.box, l.err = startBox(ctx, r, s, plan, company)
 		close(l.started)

@@ -85,9 +85,11 @@ func (g *Gateway) Sync() {
 		return
 	}
 	// So that a server that is started again finds its port free.
-	for _, other := range g.options.Published.serversOf(g.options.Group) {
-		if other != g {
-			other.sync(false)
+	synced := map[*Gateway]bool{}
+	for _, server := range g.siblings() {
+		if !synced[server.owner] {
+			synced[server.owner] = true
+			server.owner.sync(false)
 		}
 	}
 	g.sync(true)
@@ -113,7 +115,7 @@ func (g *Gateway) sync(mirror bool) {
 		return
 	}
 	if g.options.Shared && !g.isBusy() {
-		g.syncMirrors(nil, nil)
+		p.closeMirrors()
 		return
 	}
 	if outside, err := listening(nil, &p.outside); err == nil {
@@ -127,7 +129,7 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 	for port, f := range p.servers {
 		if !inside[port].IsValid() {
 			f.close()
-			g.options.Published.remove(f.port)
+			g.options.Published.remove(sandbox.Server{Inside: port, Outside: f.port}, g)
 			delete(p.servers, port)
 			p.ended[port] = time.Now()
 		}
@@ -149,7 +151,7 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 		}
 		if f != nil {
 			p.servers[port] = f
-			g.options.Published.add(f.port, g)
+			g.options.Published.add(sandbox.Server{Inside: port, Outside: f.port}, g)
 		}
 	}
 }
@@ -158,14 +160,20 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 // have their own at one port.
 func (g *Gateway) syncMirrors(outside, inside map[uint16]netip.Addr) {
 	p := &g.ports
-	maps.DeleteFunc(p.ended, func(_ uint16, at time.Time) bool { return time.Since(at) > lookAfter })
-	maps.DeleteFunc(outside, func(port uint16, _ netip.Addr) bool {
-		if _, justEnded := p.ended[port]; justEnded && g.options.Shared {
-			return true // A mirror would be in the way of a server that starts again.
+	for _, server := range g.options.Published.list() {
+		delete(outside, server.Outside)
+	}
+	for _, server := range g.siblings() {
+		outside[server.Inside] = netip.Addr{}
+	}
+	for port, at := range p.ended {
+		if time.Since(at) > lookAfter {
+			delete(p.ended, port)
+		} else if g.options.Shared {
+			// A mirror would be in the way of a server that starts again.
+			delete(outside, port)
 		}
-		owner := g.options.Published.owner(port)
-		return owner == g || owner != nil && owner.options.Group != g.options.Group
-	})
+	}
 	for port, f := range p.mirrors {
 		if _, listens := outside[port]; !listens {
 			f.close()
@@ -185,8 +193,10 @@ func (g *Gateway) syncMirrors(outside, inside map[uint16]netip.Addr) {
 
 // dialMachine reaches a port of the machine's loopback, if it may.
 func (g *Gateway) dialMachine(ctx context.Context, port uint16) (net.Conn, error) {
-	if owner := g.options.Published.owner(port); owner != nil && owner.options.Group == g.options.Group {
-		return dial(ctx, nil, joinPort("127.0.0.1", port))
+	for _, server := range g.siblings() {
+		if server.Inside == port {
+			return dial(ctx, nil, joinPort("127.0.0.1", server.Outside))
+		}
 	}
 	guard := g.Guard()
 	if guard == nil {
@@ -235,12 +245,20 @@ func (g *Gateway) serve(listener net.Listener, connect func(context.Context) (ne
 	}
 }
 
+// closeMirrors needs the ports' lock.
+func (p *ports) closeMirrors() {
+	for _, f := range p.mirrors {
+		f.close()
+	}
+	clear(p.mirrors)
+}
+
 func (g *Gateway) closePorts() {
 	p := &g.ports
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	g.syncServers(nil)
-	g.syncMirrors(nil, nil)
+	p.closeMirrors()
 	for _, socket := range []*os.File{p.inside, p.outside} {
 		if socket != nil {
 			socket.Close()
