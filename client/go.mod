@@ -50,6 +50,8 @@ require (
 
 require golang.org/x/image v0.49.0
 
+require github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+
 require (
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect
 	github.com/Masterminds/semver/v3 v3.5.0 // indirect

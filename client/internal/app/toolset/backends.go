@@ -5,17 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strconv"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/bubblewrap"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/confine"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/landlock"
 )
 
 // backends lists those that sandbox.kind allows on this system, the best first.
 func (r *Runner) backends() []confine.Backend {
 	bwrap := bubblewrap.Backend{Host: r.Host, Root: r.root}
+	// The variable shows how an older kernel behaves. Anything but a number leaves the kernel's own version.
+	maxABI, _ := strconv.Atoi(r.settings.Env.Get("AGENT_CODE_LANDLOCK_ABI"))
+	locked := landlock.Backend{MaxABI: maxABI}
 	switch {
-	case r.kind == Bubblewrap, runtime.GOOS == "linux":
+	case r.kind == Bubblewrap:
 		return []confine.Backend{bwrap}
+	case r.kind == Landlock:
+		return []confine.Backend{locked}
+	case runtime.GOOS == "linux":
+		return []confine.Backend{bwrap, locked}
 	}
 	return nil
 }

@@ -3,10 +3,9 @@
 package bubblewrap_test
 
 import (
-	"os"
-	"strings"
 	"testing"
 
+	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/sandboxtest"
 )
 
@@ -59,29 +58,10 @@ func TestNewRepositoryIsGuardedFromTheNextCommand(t *testing.T) {
 	m.refuses("touch .git/hooks/pre-commit", "echo >>.git/config")
 }
 
-// TestRealWork uses the real home folder, which is where tool chains tend to be.
 func TestRealWork(t *testing.T) {
-	for program, c := range map[string]struct {
-		files  files
-		script string
-	}{
-		// A package without imports keeps Go from compiling the standard library into the empty cache.
-		"go": {files{"go.mod": "module m\n", "main.go": "package m\nconst A = 1\n"}, "go build && go test && echo worked"},
-		"npm": {files{"package.json": `{"dependencies": {"dep": "file:dep.tgz"}}`, "package/package.json": `{"name": "dep", "version": "1.0.0"}`,
-			"package/index.js": `console.log("worked")`}, `tar czf dep.tgz package && npm install --offline --no-audit && node -e 'require("dep")'`},
-		"cargo": {files{"Cargo.toml": "[package]\nname = \"m\"\nversion = \"0.1.0\"\n", "src/main.rs": `fn main() { println!("worked") }`},
-			"cargo build --offline && target/debug/m"},
-		"python3": {nil, `python3 -m venv v && v/bin/pip --version && v/bin/python -c 'print("worked")'`},
-	} {
-		t.Run(program, func(t *testing.T) {
-			t.Parallel()
-			sandboxtest.NeedProgram(t, program)
-			m := newMachine(t)
-			m.Home = os.Getenv("HOME")
-			sandboxtest.Write(t, m.Root, c.files)
-			if output := m.must(c.script); !strings.HasSuffix(output, "worked\n") {
-				t.Errorf("got %q", output)
-			}
-		})
-	}
+	sandboxtest.RunRealWork(t, func(t *testing.T, on sandboxtest.Machine) sandbox.Runner {
+		m := newMachine(t)
+		m.Home, m.Root, m.Network = on.Home, on.Workspace, on.Network
+		return m.confined()
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -44,6 +45,15 @@ func (b *box) prove(ctx context.Context, s *state, plan Plan, traits Traits) err
 		defer listener.Close()
 		probe.Connect = [][2]string{{"tcp", listener.Addr().String()}}
 	}
+	if runtime.GOOS == "linux" && !traits.Namespaces {
+		sockets, err := addMachineProbes(&probe, s, plan)
+		for _, socket := range sockets {
+			defer socket.Close()
+		}
+		if err != nil {
+			return err
+		}
+	}
 	found, err := b.client.Probe(ctx, probe)
 	switch {
 	case err != nil:
@@ -55,7 +65,11 @@ func (b *box) prove(ctx context.Context, s *state, plan Plan, traits Traits) err
 	case len(found.Read) > 0:
 		return errors.New("it does not keep commands from reading " + found.Read[0])
 	case len(found.Connected) > 0:
-		return errors.New("it does not keep commands from this machine's ports")
+		return errors.New("it does not keep commands from this machine's ports and sockets, such as " + found.Connected[0])
+	case found.Changed:
+		return errors.New("it does not keep commands from changing the modes of files")
+	case found.Signalled:
+		return errors.New("it does not keep commands from sending signals to other programs")
 	case traits.Namespaces:
 		return b.checkMounts(plan.Entries, found)
 	}

@@ -178,12 +178,17 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 
 	t := &tree{places: places, gone: make(chan struct{})}
 	p, err := r.options.Host.StartThrough(ctx, spec, func(cmd *exec.Cmd) (sandbox.Tree, error) {
+		restorer, err := r.restorerFor(s, places, entries, spec)
+		if err != nil {
+			return nil, err
+		}
 		cmd.Env = withoutSockets(cmd.Env, given)
 		started, err := b.client.Start(r.owner, cmd)
-		t.Tree = started
+		t.Tree, t.restorer = started, restorer
 		return t, err
 	})
 	if err != nil {
+		t.restorer.close()
 		leaveGateway()
 		leave()
 		return nil, explainLoss(err, b)
@@ -191,6 +196,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	go func() {
 		<-t.Tree.Gone()
 		t.sweep()
+		t.restorer.close()
 		leaveGateway()
 		leave()
 		close(t.gone)
@@ -231,11 +237,13 @@ func (r *Runner) Close() {
 // tree sweeps the repositories before anyone learns that the command is over.
 type tree struct {
 	sandbox.Tree
-	places []place
-	gone   chan struct{}
+	places   []place
+	restorer *restorer
+	gone     chan struct{}
 }
 
 func (t *tree) sweep() {
+	t.restorer.restore()
 	for _, p := range t.places {
 		p.repository.Sweep()
 	}

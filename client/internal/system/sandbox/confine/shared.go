@@ -22,6 +22,7 @@ const (
 type Shared struct {
 	checks    checks
 	published gateway.Published
+	originals originals
 
 	mu sync.Mutex
 	// leases has the one that was used last at its end.

@@ -149,6 +149,7 @@ func (g *Gateway) Close() {
 		l.proxy.Close()
 	}
 	g.closePorts()
+	g.options.Published.hosted.Delete(g)
 	g.running.Wait()
 }
 

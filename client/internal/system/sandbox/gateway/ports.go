@@ -69,6 +69,7 @@ func (g *Gateway) watchPorts() {
 // Servers lists what listens in the sandbox now, by its port there.
 func (g *Gateway) Servers() (servers []sandbox.Server) {
 	g.Sync()
+	servers = g.hostedServers()
 	g.ports.mu.Lock()
 	defer g.ports.mu.Unlock()
 	for _, port := range slices.Sorted(maps.Keys(g.ports.servers)) {

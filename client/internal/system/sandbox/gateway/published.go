@@ -8,6 +8,7 @@ import (
 // Published knows which ports of the machine lead into a sandbox. The zero value is ready.
 type Published struct {
 	owners sync.Map // port to *Gateway
+	hosted sync.Map // *Gateway to Servers
 }
 
 func (p *Published) add(port uint16, owner *Gateway) { p.owners.Store(port, owner) }

@@ -44,8 +44,13 @@ func listening(in Sockets, kept **os.File) (map[uint16]netip.Addr, error) {
 		*kept = socket
 	}
 	ports := map[uint16]netip.Addr{}
+	add := func(message []byte) {
+		if at, reachable := loopbackAddress(message); reachable {
+			ports[at.Port()] = at.Addr()
+		}
+	}
 	for _, family := range []byte{unix.AF_INET6, unix.AF_INET} {
-		if err := listListeners(int((*kept).Fd()), family, ports); err != nil {
+		if err := listListeners(int((*kept).Fd()), family, add); err != nil {
 			// A reply that is half read would be taken for the next.
 			(*kept).Close()
 			*kept = nil
@@ -76,7 +81,7 @@ type diagRequest struct {
 }
 
 // listListeners never waits: the kernel has its reply ready, and a helper may have given any other socket.
-func listListeners(socket int, family byte, ports map[uint16]netip.Addr) error {
+func listListeners(socket int, family byte, add func(message []byte)) error {
 	const maxReplies = 1024
 	request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << unix.BPF_TCP_LISTEN}
 	request.Header = unix.NlMsghdr{
@@ -100,9 +105,7 @@ func listListeners(socket int, family byte, ports map[uint16]netip.Addr) error {
 			if message.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
 				return nil // That is the end, or the error of a kernel without this family.
 			}
-			if at, reachable := loopbackAddress(message.Data); reachable {
-				ports[at.Port()] = at.Addr()
-			}
+			add(message.Data)
 		}
 	}
 	return errors.New("too many ports listen")

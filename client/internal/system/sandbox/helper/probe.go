@@ -6,6 +6,9 @@ type Probe struct {
 	Read, Write []string
 	// Connect has the networks and addresses to dial, as package net writes them.
 	Connect [][2]string
+	// Chmod are files whose mode to set to 0600, and Signal, if not zero, is a process to send SIGURG to.
+	Chmod  []string
+	Signal int
 	// Identify are paths to look at.
 	Identify []string
 	// Mounts asks for the list of mounts, on Linux.
@@ -16,6 +19,8 @@ type Probe struct {
 type Findings struct {
 	// Read, Written and Connected have the paths and the addresses for which that worked.
 	Read, Written, Connected []string
+	// Changed says that a file of Chmod could be, and Signalled that the signal was sent.
+	Changed, Signalled bool
 	// Files has, for each path of Identify, what is there.
 	Files []FileID
 	// Mounts is the text of /proc/self/mountinfo.

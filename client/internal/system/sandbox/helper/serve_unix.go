@@ -176,6 +176,8 @@ func (p *Probe) run() *Findings {
 			conn.Close()
 		}
 	}
+	found.Changed = slices.ContainsFunc(p.Chmod, func(path string) bool { return os.Chmod(path, 0o600) == nil })
+	found.Signalled = p.Signal != 0 && syscall.Kill(p.Signal, syscall.SIGURG) == nil
 	for _, path := range p.Identify {
 		var id FileID
 		if info, err := os.Lstat(path); err == nil {
