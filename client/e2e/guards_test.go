@@ -12,11 +12,12 @@ import (
 	"github.com/agent-code/agent-code/client/e2e/rig"
 )
 
-// breakSandbox leaves sandbox.kind at its default, on a machine whose bubblewrap cannot start.
+// breakSandbox leaves sandbox.kind at its default, on a machine whose bubblewrap and Landlock cannot start.
 func (c *coder) breakSandbox() {
 	bin := filepath.Join(c.Home, "broken")
 	c.Write(filepath.Join(bin, "bwrap"), "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n")
 	c.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	c.Setenv("AGENT_CODE_LANDLOCK_ABI", "1")
 	c.configure(map[string]any{"sandbox": map[string]any{}})
 }
 

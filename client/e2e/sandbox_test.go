@@ -208,6 +208,7 @@ func (c *coder) blockBubblewrap() {
 func TestAutoFallsToNoneAndSaysSoOnce(t *testing.T) {
 	c := newConfined(t, settings{})
 	c.blockBubblewrap()
+	c.Setenv("AGENT_CODE_LANDLOCK_ABI", "1")
 	run, _ := c.tries(inAuto, "$ echo one", "one", "$ echo two", "two", "$ touch ~/planted", "needs approval")
 	c.equal(strings.Count(run.Stderr, "Nothing confines"), 1)
 	c.excludes(c.sent().System, "sandbox")

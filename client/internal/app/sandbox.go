@@ -29,7 +29,7 @@ func (a *App) WithGit(do func(git.Repo) error) error {
 
 // Sandbox is what confines commands in the workspace.
 type Sandbox struct {
-	// Kind is bubblewrap, podman or none.
+	// Kind is bubblewrap, landlock, podman or none.
 	Kind    string `json:"kind"`
 	Network bool   `json:"network"`
 	// Why is set when there is none, and says how to get one.
@@ -45,7 +45,7 @@ func (s Sandbox) String() string {
 	case toolset.Podman:
 		return fmt.Sprintf("podman, %s: the container %s (%s) is %s", network, s.Container, strings.TrimSuffix(s.Image+", "+s.Runtime, ", "), s.State)
 	}
-	return "bubblewrap, " + network
+	return s.Kind + ", " + network
 }
 
 // Sandbox finds out. It fails if the one that was chosen by name cannot be used.
@@ -60,7 +60,7 @@ func (a *App) Sandbox(ctx context.Context) (Sandbox, error) {
 		status, err := container.Status(ctx)
 		s.Status = &status
 		return s, err
-	case s.Kind == toolset.Bubblewrap:
+	case s.Kind != toolset.None:
 		return s, runner.Unavailable()
 	case a.Settings.Sandbox.Kind == toolset.None:
 		s.Why = "sandbox.kind is none; `agent-code config unset sandbox.kind` brings the default back."

@@ -106,7 +106,7 @@ func TestAChatsOwnServersWinAndAreTakenLiterally(t *testing.T) {
 func TestBubblewrapIsTriedUntilItWorksAndThenNoMore(t *testing.T) {
 	m := newMachine(t)
 	sandboxtest.Write(t, m.home, files{"bin/bwrap": "#!/bin/sh\necho tried >>$HOME/trials; test -e $HOME/mended"})
-	settings := m.settings("PATH=" + m.home + "/bin")
+	settings := m.settings("PATH="+m.home+"/bin", "AGENT_CODE_LANDLOCK_ABI=1")
 	try := func() error {
 		runner := toolset.NewRunner(settings, &m.shared, m.home+"/project", func() bool { return false }, func(string) {})
 		defer runner.Close()

@@ -44,6 +44,7 @@ func (r *Runner) layOut(s *state, places []place, spec sandbox.Spec) ([]Entry, e
 		v.addFrom(Temp, "/tmp", s.temp)
 	} else {
 		v.add(Hidden, "/tmp", s.env.Get("TMPDIR"))
+		v.add(Readable, cargoSettingsAbove(s.root)...)
 	}
 	v.add(Writable, s.temp, s.cache)
 	r.addWork(v, places, spec.Limits)

@@ -35,7 +35,8 @@ if __name__ == "__main__":
             assert pool.map(abs, [-1, -2]) == [1, 2]
     made = shared_memory.SharedMemory(create=True, size=1)
     made.buf[0] = 7
-    assert shared_memory.SharedMemory(made.name).buf[0] == 7
+    found = shared_memory.SharedMemory(made.name)
+    assert found.buf[0] == 7
     made.unlink()
     master, terminal = os.openpty()
     os.write(terminal, b"x")

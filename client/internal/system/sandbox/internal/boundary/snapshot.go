@@ -128,8 +128,7 @@ func readFile(folder *os.Root, name string, size int64) (string, error) {
 	return string(data), err
 }
 
-// Restore undoes any change, and copies what it found below the folder keepIn. It leaves a repository or a
-// worktree that was removed as it is.
+// Restore undoes any change, and copies what it found below the folder keepIn.
 func (s *Snapshot) Restore(keepIn string) (changed bool, err error) {
 	root, err := os.OpenRoot(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -143,16 +142,21 @@ func (s *Snapshot) Restore(keepIn string) (changed bool, err error) {
 		way = filepath.Join(way, part)
 		info, err := root.Lstat(way)
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist) && s.goesWithItsFolder():
 			return false, nil
+		case errors.Is(err, fs.ErrNotExist):
+			err = root.Mkdir(way, 0o755)
 		case err != nil:
-			return false, err
 		case !info.IsDir():
 			// A link or a pointer file here leads git to other hooks and settings.
 			found, _ := readContents(root, way) // It goes, whether or not it can be kept.
-			return true, errors.Join(found.keep(keepIn), root.Remove(way))
+			_ = found.keep(keepIn)
+			err = errors.Join(root.Remove(way), root.Mkdir(way, 0o755))
 		case info.Mode()&0o500 != 0o500:
-			_ = root.Chmod(way, info.Mode()|0o700) // If this fails, the next step does too.
+			err = root.Chmod(way, info.Mode()|0o700)
+		}
+		if err != nil {
+			return false, err
 		}
 	}
 	found, err := readContents(root, s.name)
@@ -160,6 +164,13 @@ func (s *Snapshot) Restore(keepIn string) (changed bool, err error) {
 		return false, nil
 	}
 	return true, errors.Join(found.keep(keepIn), s.putBack(root))
+}
+
+// goesWithItsFolder reports whether it is a worktree's, which may be removed. A repository's hooks and settings
+// come back even so, or one command could move the repository away, and the next bring it back with others.
+func (s *Snapshot) goesWithItsFolder() bool {
+	name := filepath.Base(s.name)
+	return name != "hooks" && name != "config" || strings.Contains(filepath.ToSlash(s.name), "worktrees/")
 }
 
 // putBack first moves the intruder away, which works whatever it holds.
