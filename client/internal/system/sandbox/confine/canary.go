@@ -65,7 +65,7 @@ func (b *box) prove(ctx context.Context, s *state, plan Plan, traits Traits) err
 	case len(found.Read) > 0:
 		return errors.New("it does not keep commands from reading " + found.Read[0])
 	case len(found.Connected) > 0:
-		return errors.New("it does not keep commands from this machine's ports and sockets, such as " + found.Connected[0])
+		return errors.New("it does not keep commands from this machine's sockets, such as " + found.Connected[0])
 	case found.Changed:
 		return errors.New("it does not keep commands from changing the modes of files")
 	case found.Signalled:

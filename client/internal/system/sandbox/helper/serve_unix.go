@@ -163,6 +163,7 @@ func (s *server) end(owner string) {
 }
 
 func (p *Probe) run() *Findings {
+	defer unshield()()
 	opens := func(flags int) func(string) bool {
 		return func(path string) bool {
 			file, err := os.OpenFile(path, flags|syscall.O_NONBLOCK, 0o600)

@@ -98,7 +98,8 @@ func (c *call) read(address uintptr, size int) ([]byte, error) {
 	data := make([]byte, size)
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
-	count, err := unix.ProcessVMReadv(int(c.Thread), []unix.Iovec{local}, []unix.RemoteIovec{{Base: address, Len: size}}, 0)
+	remote := unix.RemoteIovec{Base: address, Len: size}
+	count, err := unix.ProcessVMReadv(int(c.Thread), []unix.Iovec{local}, []unix.RemoteIovec{remote}, 0)
 	if err != nil {
 		return nil, err
 	}

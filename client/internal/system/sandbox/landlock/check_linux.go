@@ -43,8 +43,8 @@ func (b Backend) abi() (int, error) {
 	}
 	abi = min(abi, cmp.Or(b.MaxABI, abi))
 	if abi < abiTruncate {
-		return 0, fmt.Errorf("Landlock's version %d cannot keep commands from emptying files; use Linux 6.2 or later, %s",
-			abi, otherKinds)
+		return 0, fmt.Errorf("Landlock's version %d cannot keep commands from emptying files; "+
+			"use Linux 6.2 or later, %s", abi, otherKinds)
 	}
 	return abi, nil
 }

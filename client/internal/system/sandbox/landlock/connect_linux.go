@@ -66,7 +66,8 @@ func (s *supervisor) connectTo(socket int, address []byte) error {
 		defer close(interrupted)
 		_ = unix.Shutdown(socket, unix.SHUT_RDWR) // It fails if there is nothing to interrupt.
 	})
-	_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)))
+	_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket),
+		uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)))
 	if !stop() {
 		<-interrupted
 	}

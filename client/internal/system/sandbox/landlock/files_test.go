@@ -22,8 +22,8 @@ func TestSecretsAmongToolsStayHidden(t *testing.T) {
 		m.Host = sandbox.NewHost(environ.Of([]string{"PATH=" + m.Home + "/node/bin:" + os.Getenv("PATH")}))
 		t.Cleanup(m.Host.Close)
 		m.expect("tool; cat ~/node/etc/other; ls ../node/etc", "tool\nother\nnpmrc\nother\n")
-		m.onlyOutside("cat ../node/etc/npmrc", "ls ../.ssh", "cat ../.local/share/agent-code/chats.db", "touch ../node/x",
-			"mv ../.ssh/key .", "ls /dev/pts")
+		m.onlyOutside("cat ../node/etc/npmrc", "ls ../.ssh", "cat ../.local/share/agent-code/chats.db",
+			"touch ../node/x", "mv ../.ssh/key .", "ls /dev/pts")
 		m.expect("grep CapEff /proc/self/status", "CapEff:\t0000000000000000\n")
 	})
 }
@@ -52,7 +52,8 @@ func TestAttributesChangeOnlyInWritableFolders(t *testing.T) {
 			m.expect(py("f = 'file'; "+change), "")
 			m.onlyOutside(py("f = 'link'; " + change))
 		}
-		m.expect("chmod 751 file; touch -d @5.25 file; touch -hd @7 link; stat -c '%a %.2Y' file link", "751 5.25\n777 7.00\n")
+		m.expect("chmod 751 file; touch -d @5.25 file; touch -hd @7 link; stat -c '%a %.2Y' file link",
+			"751 5.25\n777 7.00\n")
 		if os.Getuid() == 0 {
 			m.onlyOutside("chown 1234 file")
 		}

@@ -87,7 +87,8 @@ func install(rules []rule) (notifications int, err error) {
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	// A signal must not restart a call that the supervisor has begun to make.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	file, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	file, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	return int(file), asError(errno)
 }
 

@@ -36,7 +36,9 @@ func newMachine(t testing.TB, abi int) *machine {
 	}}
 	t.Cleanup(m.Host.Close)
 	sandboxtest.Need(t, m.Backend.Check(t.Context(), m.Network))
-	sandboxtest.Write(t, home, files{"project/file": "text\n", ".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
+	sandboxtest.Write(t, home, files{
+		"project/file": "text\n", ".gitconfig": "[user]\nname = a\nemail = a@example.com\n",
+	})
 	return m
 }
 

@@ -121,8 +121,8 @@ func TestAQuestionHoldsUpOnlyItsConnection(t *testing.T) {
 		return ""
 	}
 	guard.Failed = func(hostport string, _ error) { reported <- hostport }
-	script := fmt.Sprintf("echo; for p in %d %d %[2]d; do (: </dev/tcp/127.0.0.1/$p) 2>/dev/null; echo $? >>results; done",
-		forbidden, port)
+	script := fmt.Sprintf("echo; for p in %d %d %[2]d; do (: </dev/tcp/127.0.0.1/$p) 2>/dev/null; "+
+		"echo $? >>results; done", forbidden, port)
 	p, _ := m.job(m.confined(), sandbox.Spec{Script: script, Guard: guard})
 	for _, reply := range []error{errors.New("no"), nil} {
 		if got := <-asked; got != fmt.Sprint("localhost:", port) {

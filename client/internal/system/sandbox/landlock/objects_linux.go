@@ -1,6 +1,7 @@
 package landlock
 
 import (
+	"errors"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -51,7 +52,7 @@ func getObject(control uintptr, flagsArg int) handler {
 			if err == nil {
 				o.made[object{control, id}] = true
 			}
-			if err == nil || flags&unix.IPC_EXCL != 0 || err != unix.EEXIST { //nolint:errorlint // It is not wrapped.
+			if flags&unix.IPC_EXCL != 0 || !errors.Is(err, unix.EEXIST) {
 				return int(id), err
 			}
 		}

@@ -1,6 +1,7 @@
 package landlock
 
 import (
+	"errors"
 	"os"
 	"strconv"
 
@@ -93,7 +94,7 @@ func (s *supervisor) judgeGroup(group int) error {
 		if its, err := unix.Getpgid(pid); err != nil || its != group {
 			continue
 		}
-		if err := s.judgeProcess(pid); err != unix.ESRCH { //nolint:errorlint // It is not wrapped.
+		if err := s.judgeProcess(pid); !errors.Is(err, unix.ESRCH) {
 			return err
 		}
 	}

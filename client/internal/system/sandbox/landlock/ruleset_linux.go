@@ -1,6 +1,7 @@
 package landlock
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -142,7 +143,8 @@ func (r ruleset) fill(plan confine.Plan, program *os.File) error {
 // allowReading covers all of path but what is hidden in it. For that it goes down to each hidden path, and allows
 // what lies beside the way. A folder on the way to a hidden folder cannot be listed, since that right passes down.
 func (r ruleset) allowReading(path string) error {
-	inside := slices.DeleteFunc(slices.Clone(r.hidden), func(hidden string) bool { return !boundary.Within(hidden, path) })
+	elsewhere := func(hidden string) bool { return !boundary.Within(hidden, path) }
+	inside := slices.DeleteFunc(slices.Clone(r.hidden), elsewhere)
 	switch {
 	case len(inside) == 0:
 		return r.allow(path, toRead)
@@ -172,8 +174,9 @@ func isFolder(path string) bool {
 func (r ruleset) allow(path string, rights uint64) error {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	file, err := unix.Openat2(unix.AT_FDCWD, path, &how)
-	switch err {
-	case nil:
+	errno, _ := errors.AsType[unix.Errno](err)
+	switch errno {
+	case 0:
 		defer unix.Close(file)
 		err = r.add(file, rights)
 	case unix.ELOOP, unix.ENOENT, unix.EACCES, unix.ENOTCONN, unix.ESTALE:
@@ -191,5 +194,6 @@ func (r ruleset) add(file int, rights uint64) error {
 	if err := unix.Fstat(file, &status); err != nil || status.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= ofFiles
 	}
-	return ll.LandlockAddPathBeneathRule(r.number, &ll.PathBeneathAttr{AllowedAccess: rights & r.handled, ParentFd: file}, 0)
+	rule := ll.PathBeneathAttr{AllowedAccess: rights & r.handled, ParentFd: file}
+	return ll.LandlockAddPathBeneathRule(r.number, &rule, 0)
 }

@@ -2,6 +2,7 @@ package landlock
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"sync"
@@ -81,7 +82,7 @@ func (s *supervisor) serve() {
 	turns := make(chan struct{}, maxCalls)
 	for {
 		c, err := s.receive()
-		if err == unix.ENOENT || err == unix.EINTR { //nolint:errorlint // They come straight from the kernel.
+		if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EINTR) {
 			continue // Its thread was interrupted or killed meanwhile.
 		} else if err != nil {
 			// Calls then fail, and do not wait for ever.

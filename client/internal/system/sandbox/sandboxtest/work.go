@@ -53,24 +53,31 @@ func RunRealWork(t *testing.T, open func(t *testing.T, m Machine) sandbox.Runner
 		script string
 	}{
 		// A package without imports keeps Go from compiling the standard library into the empty cache.
-		"go":          {files{"go.mod": "module m\n", "main.go": "package m\nconst A = 1\n"}, "go build && go test && echo worked"},
+		"go": {
+			files{"go.mod": "module m\n", "main.go": "package m\nconst A = 1\n"}, "go build && go test && echo worked",
+		},
 		"go's server": {files{"go.mod": "module m\n", "m_test.go": goServerTest}, "./m.test && echo worked"},
 		"npm": {
 			files{
 				"package.json":         `{"dependencies": {"dep": "file:dep.tgz"}}`,
-				"package/package.json": `{"name": "dep", "version": "1.0.0"}`, "package/index.js": `console.log("worked")`,
+				"package/package.json": `{"name": "dep", "version": "1.0.0"}`,
+				"package/index.js":     `console.log("worked")`,
 			},
 			`tar czf dep.tgz package && npm install --offline --no-audit && node -e 'require("dep")'`,
 		},
 		"cargo": {
-			files{"Cargo.toml": "[package]\nname = \"m\"\nversion = \"0.1.0\"\n", "src/main.rs": `fn main() { println!("worked") }`},
+			files{
+				"Cargo.toml":  "[package]\nname = \"m\"\nversion = \"0.1.0\"\n",
+				"src/main.rs": `fn main() { println!("worked") }`,
+			},
 			"cargo build --offline && target/debug/m",
 		},
 		"python3":           {nil, `python3 -m venv v && v/bin/pip --version && v/bin/python -c 'print("worked")'`},
 		"python3's workers": {files{"workers.py": pythonWorkers}, "python3 workers.py"},
 		"git": {
 			files{"a": ""},
-			"git init -q && git add a && git -c user.name=a -c user.email=a@example.com commit -qm worked && git log --format=%s",
+			"git init -q && git add a && git -c user.name=a -c user.email=a@example.com commit -qm worked && " +
+				"git log --format=%s",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -183,13 +183,26 @@ func (s *Snapshot) putBack(root *os.Root) error {
 	if err := root.Rename(s.name, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	defer root.RemoveAll(aside) //nolint:errcheck // Git does not look there.
+	defer discard(root, aside)
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
 		if err := s.files[path].create(root, path); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// discard removes folders that were locked too. What it leaves does no harm, since git does not look there.
+func discard(root *os.Root, name string) {
+	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+		_ = fs.WalkDir(root.FS(), filepath.ToSlash(name), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700)
+			}
+			return nil
+		})
+	}
+	_ = root.RemoveAll(name)
 }
 
 func (f file) create(root *os.Root, path string) (err error) {
