@@ -165,6 +165,7 @@ func (g *Gateway) Close() {
 	}
 	g.closeReserved()
 	g.closePorts()
+	g.options.Published.hosted.Delete(g)
 	g.running.Wait()
 }
 

@@ -11,6 +11,8 @@ import (
 type Published struct {
 	mu  sync.Mutex
 	all []published
+
+	hosted sync.Map // *Gateway to Servers
 }
 
 type published struct {
