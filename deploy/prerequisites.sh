@@ -46,6 +46,7 @@ need_for_tests() {
 	if ! python3 -c 'import ensurepip' 2>/dev/null; then missing+=(python3-venv); fi
 	need procps ps
 	need git git
+	need curl curl
 	need openssh-client ssh
 	need openssh-server sshd
 	need_browser

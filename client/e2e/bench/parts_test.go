@@ -39,6 +39,7 @@ func sandboxFigures(b *testing.B, r *report, skipped string) {
 	commands := goBenchmark(b, "app/toolset", "BenchmarkCommand", "200x")
 	for _, c := range [][2]string{
 		{"small", "What bubblewrap adds to a command, in a small repository"}, {"large", "The same, in one of 11,000 files"},
+		{"landlock", "What Landlock adds, in the small one"},
 	} {
 		if commands.lines[c[0]] == nil {
 			r.skip(c[1], skipped)

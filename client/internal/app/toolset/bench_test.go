@@ -64,6 +64,7 @@ func inTurns(b *testing.B, m *machine, kind string, allow []string, measure func
 func BenchmarkCommand(b *testing.B) {
 	for _, c := range []struct{ name, kind, fill string }{
 		{"small", toolset.Bubblewrap, "true"},
+		{"landlock", toolset.Landlock, "true"},
 		{"large", toolset.Bubblewrap, `cp -r "$(go env GOROOT)/src" project/src`},
 	} {
 		b.Run(c.name, func(b *testing.B) {

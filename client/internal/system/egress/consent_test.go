@@ -79,7 +79,7 @@ func TestACommandIsToldWhyItWasRefused(t *testing.T) {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
-	if want := "agent-code's sandbox did not connect to other.test:80: not that one\n"; response.StatusCode != 403 || string(body) != want {
+	if want := "agent-code's sandbox did not connect to other.test:80: not that one\n"; response.StatusCode != http.StatusForbidden || string(body) != want {
 		t.Errorf("got %s: %s", response.Status, body)
 	}
 }
