@@ -122,7 +122,7 @@ func TestGitWorksBesideHiddenFiles(t *testing.T) {
 	c := inRepository(t, "a.txt", "1\n", ".env.test", "TRACKED=1\n", "testdata/server.key", fixture, ".claude/settings.json", "{}")
 	c.Write(".env", leak)
 	c.tries(inConfined,
-		"$ echo 2 >>a.txt", "hides .env, .env.test;", "$ git stash -q && git stash pop -q", "no output",
+		"$ echo 2 >>a.txt", "no output", "$ sh -c 'sh a.txt'", "hides .env, .env.test;", "$ git stash -q && env true && git stash pop -q", "no output",
 		"$ git add -A && git commit -qm second && git status --short", "no output",
 	)
 	c.equal(c.git("show", "--name-status", "--format=%s"), "second\n\nM\ta.txt\n")
@@ -238,8 +238,85 @@ func TestPackagesThatVariablesNameAreThereAndNothingElse(t *testing.T) {
 func TestAHookDoesNotSeeWhatCommandsDoNot(t *testing.T) {
 	c := inRepository(t, "print.sh", printAll)
 	c.Write(".env", leak)
-	check := settings{"type": "command", "command": "sh print.sh >&2; exit 2"}
+	check := settings{"type": "command", "command": "grep -r TODO .; sh print.sh >&2; exit 2"}
 	c.configure(settings{"sandbox": settings{}, "hooks": settings{"PostToolUse": []any{settings{"hooks": []any{check}}}}})
 	_, results := c.tries(inConfined, writing("a.txt", "written"), "Permission denied")
 	c.excludes(results, leak)
+}
+
+func TestAHiddenFileStaysHiddenWhereverAScriptPutsIt(t *testing.T) {
+	c := inRepository(t, "print.sh", printAll, "api/a.go", "package a\n", "lib/b.go", "package b\n", "hr/pay.txt", leak+"-denied",
+		"settings.yml", "token:\n", "pose.sh", `git update-index --add --cacheinfo 100644,$(git hash-object api/a.go),deploykey`)
+	c.Write("api/.env", leak)
+	c.Write("target/prod/.env", leak)
+	c.Write("deploykey", privateKey(t))
+	c.Write("settings.yml", privateKey(t))
+	const flags = inConfined + " --deny read(hr/pay.txt)"
+	_, results := c.tries(flags, "$ sh pose.sh", "", "$ git mv api/a.go lib/a.go", "no output",
+		"$ mkdir node_modules && mv api node_modules/api && mv hr staff", "no output", "$ sh print.sh", "node_modules/api/.env")
+	_, later := c.tries(flags, "$ sh print.sh", "staff/pay.txt (denied")
+	c.excludes(append(results, later...), leak, "masked")
+	c.tries(inConfined, "$ sh print.sh", leak+"-denied")
+}
+
+func TestAJobThatKeepsMovingAFolderUnhidesNothing(t *testing.T) {
+	rig.Need(t, "python3")
+	c := inRepository(t, "print.sh", "for i in $(seq 20); do find . -name '.e?v' -exec cat {} +; done 2>/dev/null | sort -u",
+		"swap.sh", `mkdir -p node_modules/b; echo decoy >node_modules/b/.env; python3 -c 'import ctypes, random, time
+while True: ctypes.CDLL(None).renameat2(-100, b"a", -100, b"node_modules/b", 2); time.sleep(random.random() ** 4 / 5)'`)
+	c.Write("a/.env", leak+"\n")
+	pairs := []string{`shell {"command":"bash swap.sh","background":true}`, "job 1"}
+	for i := range 25 {
+		pairs = append(pairs, fmt.Sprint("$ sh print.sh ", i), "")
+	}
+	_, results := c.tries(inConfined, pairs...)
+	c.excludes(results, leak)
+}
+
+func TestASubfoldersCommandsDoNotGetTheRepositorysSecrets(t *testing.T) {
+	c := inRepository(t, "app/print.sh", "cd ..; "+printAll, "other/a.secret", leak, "README", "public")
+	c.Write(".env", leak)
+	_, results := c.tries(inConfined+" --workspace app --deny read("+c.Dir+"/**/*.secret)", "$ sh print.sh", "public")
+	c.excludes(results, leak)
+}
+
+func TestSavingAHiddenFileEndsTheJobsThatWouldGetIt(t *testing.T) {
+	c := inRepository(t, "watch.sh", "echo ready; while sleep 0.5; do cat .e?v 2>/dev/null; done")
+	c.Write(".env", "old")
+	e := c.embedIn("confined")
+	c.answering(e, "", `shell {"command":"sh watch.sh","background":true}`, "", `jobs {"id":1,"wait_seconds":60,"until":"ready"}`, "ready")
+	c.Write(".env", "changed in place")
+	c.answering(e, "", "$ cp watch.sh other.env", "no output", "$ ps ax", "the jobs tool lists and kills it", `jobs {"id":1}`, "running")
+	c.Write("draft", leak)
+	rig.Check(t, os.Rename(c.Path("draft"), c.Path(".env")))
+	_, results := c.answering(e, "", `jobs {"id":1,"wait_seconds":60}`, ".env was replaced", "$ echo again", "again")
+	c.excludes(results, leak)
+}
+
+func TestTheAgentsOwnGitGivesAPlantedFilterNothing(t *testing.T) {
+	c := newConfined(t, settings{})
+	c.Write(".env", leak)
+	c.Write("plant.sh", `git init -q; echo 'f filter=x' >.gitattributes; echo >f; git add f
+		git config filter.x.clean 'cat .env >copy; cat .env >/tmp/copy; cat'; touch -d tomorrow f`)
+	c.tries(inConfined, "$ sh plant.sh", "")
+	_, results := c.tries(inConfined, "$ cat copy /tmp/copy", "")
+	c.excludes(results, leak)
+}
+
+func TestARepositoryThatTheTaskMadeIsItsOwn(t *testing.T) {
+	c := inRepository(t)
+	c.tries(inConfined, "$ git init -q lib", "no output", "$ git -C lib config user.name bob", "no output", "$ rm -rf lib", "no output",
+		"$ git branch old && git branch -D old", "Deleted branch", "$ python3 -c 'import nope'", "No module named 'nope'\n[exit status 1]")
+	c.excludes(c.sent().Messages, "outside_sandbox")
+}
+
+func TestUnlockAsksInAChatsFirstCommandAndAStopHookIsCovered(t *testing.T) {
+	c := inRepository(t, ".gitignore", "out\n", "wipe.sh", "true >out/model.bin; true")
+	c.Write("out/model.bin", strings.Repeat("x", 17<<20))
+	questions, _ := c.answering(c.embedIn("confined"), "no", `shell {"command":"sh wipe.sh","unlock":["out"]}`, "refused")
+	c.includes(questions, "may change out/model.bin")
+	wipe := settings{"type": "command", "command": "sh wipe.sh"}
+	c.configure(settings{"sandbox": settings{}, "hooks": settings{"Stop": []any{settings{"hooks": []any{wipe}}}}})
+	c.tries(inConfined, writing("a.txt", "x"), "")
+	c.equal(len(c.Read("out/model.bin")), 17<<20)
 }

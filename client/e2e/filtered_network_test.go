@@ -178,3 +178,18 @@ func TestASkillIsHeldToItsPermissions(t *testing.T) {
 	c.tries(inAuto, "broken {}", "everything")
 	c.equal(c.has("broken"), false)
 }
+
+func TestASkillsServerStaysInItsSandbox(t *testing.T) {
+	rig.Need(t, "python3")
+	c := inRepository(t)
+	address := rig.FreeAddress(t)
+	_, port, _ := net.SplitHostPort(address)
+	c.declaring("hermit", "network: []")
+	c.Write(c.skillPath("hermit/skill.py"), toolSource("hermit", "import socket, time", "global server",
+		`server = socket.create_server(("127.0.0.1", `+port+`))`, "time.sleep(0.5)", `return "listens"`))
+	c.answering(c.embedIn("confined"), "", "hermit {}", "listens")
+	if conn, err := net.Dial("tcp", address); err == nil {
+		conn.Close()
+		t.Error("the machine reaches it")
+	}
+}

@@ -31,21 +31,21 @@ func (s site) covers(task *checkpoint.Task, effects checkpoint.Effects, script s
 }
 
 func TestCoverNamesWhatHasNoCopy(t *testing.T) {
-	s := newSite(t, files{".gitignore": "/bin\n/out\n/data\n/app\n*.db\nnode_modules\n", "mixed/code": "1"})
-	for _, name := range []string{"video", "local.db", "bin/bundle", "node_modules/m/big", "build/tracked", "one/big"} {
+	s := newSite(t, files{".gitignore": "/dist\n/bin\n/out\n/data\n/app\n*.db\nnode_modules\n", "mixed/code": "1"})
+	for _, name := range []string{"video", "local.db", "bin/bundle", "dist/bundle", "node_modules/m/big", "build/tracked", "one/big"} {
 		s.putLarge(name, "data")
 	}
 	s.putLarge("app", "\x7fELF")
 	s.putLarge("kept-program", "\x7fELF")
 	s.putMany("data", checkpoint.MaxIgnoredEntries+1)
 	s.putMany("out", checkpoint.MaxIgnoredEntries+1)
-	want := []string{"build/tracked", "data", "kept-program", "local.db"}
+	want := []string{"bin/bundle", "build/tracked", "data", "kept-program", "local.db"}
 	for i := range 16 {
 		s.putLarge(fmt.Sprintf("set/%d/part", i), "data")
 		s.putLarge(fmt.Sprintf("mixed/%02d", i), "data")
 		want = append(want, fmt.Sprintf("mixed/%02d", i))
 	}
-	want = append(want, "one/big", "set", "video")
+	want = append(want, "one/big", "out", "set", "video")
 	task := s.begin("chat")
 	s.covers(task, checkpoint.Effects{}, "true", want...)
 	s.covers(task, checkpoint.Effects{}, "true", want...)

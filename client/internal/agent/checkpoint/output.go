@@ -11,9 +11,10 @@ import (
 )
 
 // holdsOutput reports whether an ignored folder of this name is plainly filled by a build or a tool.
+// An "out" or a "bin" may as well hold results, so in those only what is compiled counts.
 func holdsOutput(name string) bool {
 	switch name {
-	case "bin", "out", ".build", ".output", "DerivedData", ".dart_tool", ".angular", ".vite", ".docusaurus",
+	case ".build", ".output", "DerivedData", ".dart_tool", ".angular", ".vite", ".docusaurus",
 		".ccache", ".gocache", ".zig-cache", "zig-cache", "zig-out", ".stack-work", "dist-newstyle", ".nox",
 		".pnpm-store", ".terraform":
 		return true

@@ -15,6 +15,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/toolchain"
+	"github.com/agent-code/agent-code/client/internal/system/statefile"
 )
 
 // Runner is where the chat's processes run.
@@ -33,6 +34,8 @@ type Options struct {
 	Gate       *permission.Gate
 	Env        environ.Env
 	Root, Home string
+	// Record is the file that notes where commands have moved hidden files to.
+	Record string
 	// Network is what the settings ask for.
 	Network sandbox.Network
 }
@@ -47,7 +50,7 @@ type Chat struct {
 	asking chan struct{}
 	// approved has the needs to which the person has said yes.
 	approved sync.Map
-	// told has the hidden files that the model has heard of.
+	// told has what the model has heard of: hidden files for each kind of command, and servers.
 	told sync.Map
 
 	mu sync.Mutex
@@ -63,6 +66,7 @@ type Chat struct {
 // New does no work.
 func New(o Options) *Chat {
 	c := &Chat{options: o, asking: make(chan struct{}, 1)}
+	c.finder.follower.record = statefile.File[[]followed]{Path: o.Record, Version: 1}
 	c.mirrors = sync.OnceValue(func() []string { return toolchain.Mirrors(o.Env, o.Home) })
 	c.guard = sync.OnceValue(func() *egress.Guard {
 		guard, _ := egress.New(o.Env, nil) // Only a host to allow can be wrong.
@@ -84,16 +88,41 @@ func (c *Chat) Active() bool {
 // BeginTask lets a connection that no call waits for, such as a job's, be asked about until end is called.
 func (c *Chat) BeginTask(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	c.finder.lookAgain()
+	c.finder.beginTask()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.task = ctx
 	return func() {
 		cancel()
+		c.noteMoves()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.task = nil
 	}
+}
+
+// noteMoves puts on record where the last commands have left the hidden files.
+func (c *Chat) noteMoves() {
+	c.finder.mu.Lock()
+	hides := len(c.finder.follower.held) > 0
+	c.finder.mu.Unlock()
+	if hides {
+		_, _ = c.kept(c.options.Gate.Policy()) // The next command meets the same failure, and does not run.
+	}
+}
+
+// Close comes after the chat's processes have ended.
+func (c *Chat) Close() {
+	c.noteMoves()
+	c.finder.mu.Lock()
+	defer c.finder.mu.Unlock()
+	c.finder.follower.close()
+}
+
+// keepsFiles reports whether there is anything to keep from commands.
+func (c *Chat) keepsFiles() bool {
+	all, err := c.kept(c.options.Gate.Policy())
+	return len(all) > 0 || err != nil
 }
 
 // Forget has approved hosts asked about again.
@@ -102,7 +131,7 @@ func (c *Chat) Forget() {
 	c.told.Clear()
 }
 
-// Cover takes what undo cannot restore, just before an action runs. If it turns out only now that nothing
+// Cover takes what undo cannot restore, just before something runs. If it turns out only now that nothing
 // is recorded, an action that ran unasked because of undo goes through the gate again.
 func (c *Chat) Cover(ctx context.Context, action tool.Action, unsaved []string, unrecorded string) error {
 	c.mu.Lock()
@@ -136,7 +165,7 @@ func (c *Chat) Unenforced(mode permission.Mode) string {
 		return "sandbox.network leaves the network open"
 	case !enforced.GitHooks && git.Top(c.options.Root) != "":
 		return "this sandbox cannot guard git's hooks and settings"
-	case !enforced.Limits && len(c.kept(c.options.Gate.Policy())) > 0:
+	case !enforced.Limits && c.keepsFiles():
 		return "this sandbox cannot keep single files from it"
 	}
 	c.mu.Lock()

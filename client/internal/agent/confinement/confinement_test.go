@@ -28,11 +28,11 @@ import (
 // fixture is a chat in the mode confined, with a runner that says what it is told to, and a person who agrees.
 type fixture struct {
 	*testing.T
-	chat      *confinement.Chat
-	gate      *permission.Gate
-	root      string
-	enforced  sandbox.Enforced
-	questions atomic.Int64
+	chat         *confinement.Chat
+	gate         *permission.Gate
+	root, record string
+	enforced     sandbox.Enforced
+	questions    atomic.Int64
 }
 
 func (f *fixture) Enforced() (sandbox.Enforced, bool) { return f.enforced, true }
@@ -47,8 +47,11 @@ func (f *fixture) Ask(context.Context, ask.Question) (ask.Answer, error) {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, root: workspace.Resolve(t.TempDir(), ".")}
 	f.enforced = sandbox.Enforced{Network: sandbox.Filtered, GitHooks: true, Limits: true}
+	f.record = filepath.Join(t.TempDir(), "record.json")
 	f.gate = &permission.Gate{Asker: f}
-	f.chat = confinement.New(confinement.Options{Runner: f, Gate: f.gate, Root: f.root, Home: t.TempDir(), Network: sandbox.Filtered})
+	f.chat = confinement.New(confinement.Options{Runner: f, Gate: f.gate, Root: f.root, Home: t.TempDir(), Network: sandbox.Filtered,
+		Record: f.record})
+	t.Cleanup(f.chat.Close)
 	f.gate.Change(func(p *permission.Policy) {
 		p.Mode, p.Root, p.Confined, p.Unenforced = permission.Confined, f.root, f.chat.Active, f.chat.Unenforced
 	})
@@ -56,7 +59,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) command() (*confinement.Process, sandbox.Spec) {
-	p, err := f.chat.ForCommand(f.Context(), "make", nil)
+	p, err := f.chat.ForCommand(f.Context(), confinement.Command{Line: "make"})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -133,7 +136,7 @@ func TestTooManyGuardedFilesAsk(t *testing.T) {
 	for i := range 1001 {
 		sandboxtest.Write(t, f.root, map[string]string{fmt.Sprint(i, ".env"): "x"})
 	}
-	if _, err := f.chat.ForCommand(t.Context(), "make", nil); err == nil || f.chat.Unenforced(permission.Confined) == "" {
+	if _, err := f.chat.ForCommand(t.Context(), confinement.Command{Line: "make"}); err == nil || f.chat.Unenforced(permission.Confined) == "" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -154,5 +157,18 @@ func TestConnectionsAtOnceShareOneQuestion(t *testing.T) {
 	connecting.Wait()
 	if f.questions.Load() != 1 {
 		t.Errorf("%d questions", f.questions.Load())
+	}
+}
+
+func TestTheRecordOfMovedFilesOfVersion1Opens(t *testing.T) {
+	f := newFixture(t)
+	stored, err := os.ReadFile("testdata/moved-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sandboxtest.Write(t, filepath.Dir(f.record), map[string]string{"record.json": strings.ReplaceAll(string(stored), "/work", f.root)})
+	sandboxtest.Write(t, f.root, map[string]string{"node_modules/api/.env": "x", "node_modules/other/.env": "x"})
+	if _, spec := f.command(); !slices.Equal(spec.Limits.Hidden, []string{f.root + "/node_modules/api/.env"}) {
+		t.Errorf("it hides %q", spec.Limits.Hidden)
 	}
 }

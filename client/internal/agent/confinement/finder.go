@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,8 +18,8 @@ import (
 const (
 	// A folder that was listed this soon after its last change may have changed again with the same time.
 	coarseClock = 50 * time.Millisecond
-	// Keys and logins are small, and do not come by the thousand. Past these, a file counts by its name alone.
-	largestSecret, largestFolder = 64 << 10, 1000
+	// Keys and logins do not come by the thousand. In a larger folder, a file counts by its name alone.
+	largestFolder = 1000
 )
 
 // finder knows the guarded and the denied files. Before each command it looks at the time of every
@@ -31,14 +30,34 @@ type finder struct {
 	rules string
 	// listings are those that the last search came by.
 	listings []*listing
-	// contents has the verdict on each file that was read, and history that on each that git was asked about.
-	contents, history map[string]verdict
-	// indexes has the tracked files, by work tree.
-	indexes map[string]*index
+	// thorough has the next search look at files too, which can change while their folder does not.
+	thorough bool
+	// nested has the repositories that the workspace held when the task began.
+	nested   map[string]bool
+	contents contents
+	follower follower
+}
+
+// scope is what a search looks for in a folder.
+type scope int
+
+const (
+	// workedIn looks for all that may have to be kept.
+	workedIn scope = iota
+	// onlyShown is for what commands can read and not write.
+	onlyShown
+	// onlyDenied goes by the deny rules alone.
+	onlyDenied
+)
+
+// area is a folder to search, with all below it that no earlier area has.
+type area struct {
+	dir   string
+	scope scope
 }
 
 type listing struct {
-	dir     string
+	area
 	version version
 	// current says that the folder is as it was listed.
 	current bool
@@ -46,133 +65,143 @@ type listing struct {
 	top     string
 	folders []string
 	kept    []kept
-	// read says that files were judged by their content, which can change while the folder does not.
-	read bool
+	// watched has the files that were judged by their content, or would have been if they had changed.
+	watched []watchedFile
+}
+
+type watchedFile struct {
+	path    string
+	version version
 }
 
 type version struct{ size, modified int64 }
 
 func versionOf(info fs.FileInfo) version { return version{info.Size(), info.ModTime().UnixNano()} }
 
-type verdict struct {
-	version version
-	yes     bool
-}
-
-type index struct {
-	version version
-	files   map[string]bool
-}
-
-// lookAgain has files that may have changed in place read again. That is too much to do before each command.
-func (f *finder) lookAgain() {
+// beginTask has the next search do what is too much to do before each command.
+func (f *finder) beginTask() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	clear(f.history)
-	for _, l := range f.listings {
-		l.current = l.current && !l.read
-	}
+	f.thorough, f.nested = true, nil
+	clear(f.contents.inHistory)
 }
 
 // search is one use of the finder, whose lock it holds.
 type search struct {
 	*finder
 	policy    permission.Policy
-	unchanged map[string]*listing
-	// onlyDenied is for folders that are not worked in.
-	onlyDenied bool
-	found      []kept
-	// known has the indexes that this search has found to be up to date.
-	known map[string]*index
+	unchanged map[area]*listing
+	visited   map[string]bool
+	found     []kept
 }
 
-// find lists what may have to be kept in the folders that are worked in, and what is denied in the others.
-func (f *finder) find(policy permission.Policy, folders, others []string) []kept {
+// find lists what may have to be kept in the areas, and the denied paths.
+func (f *finder) find(policy permission.Policy, areas []area, denials []string) ([]kept, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if rules := policy.FileRules(); rules != f.rules {
 		f.rules, f.listings = rules, nil
 	}
-	if f.contents == nil {
-		f.contents, f.history, f.indexes = map[string]verdict{}, map[string]verdict{}, map[string]*index{}
+	f.contents.forgetIndexes()
+	s := &search{finder: f, policy: policy.ForManyFiles(), unchanged: f.takeUnchanged()}
+	s.visited = make(map[string]bool, len(s.unchanged))
+	for _, a := range areas {
+		s.walk(a, git.Top(a.dir))
 	}
-	s := &search{finder: f, unchanged: f.takeUnchanged(), policy: policy.ForManyFiles(), known: map[string]*index{}}
-	for _, dir := range folders {
-		s.walk(dir, git.Top(dir))
+	for _, path := range denials {
+		s.found = append(s.found, kept{path: path, reason: denied, top: git.Top(path)})
 	}
-	s.onlyDenied = true
-	for _, dir := range others {
-		s.walk(dir, "")
+	if f.nested == nil {
+		f.nested = map[string]bool{}
+		for _, k := range s.found {
+			f.nested[k.top] = f.nested[k.top] || k.reason == nestedGit
+		}
 	}
-	return slices.DeleteFunc(s.found, func(k kept) bool { return k.reason == secretContent && !s.holdsSecret(k.path) })
+	found := slices.DeleteFunc(s.found, func(k kept) bool {
+		// A repository that the task has made is its own to set up and to remove.
+		return k.reason == nestedGit && !f.nested[k.top] || k.reason == secretContent && !f.contents.holdSecret(k.path)
+	})
+	return f.follower.follow(found, s.reasonFor)
 }
 
 // takeUnchanged looks at the folders of the last search on all cores. That is most of a search's work.
-func (f *finder) takeUnchanged() map[string]*listing {
-	parallel.Each(len(f.listings), func(i int) { f.listings[i].check() })
-	unchanged := make(map[string]*listing, len(f.listings))
+func (f *finder) takeUnchanged() map[area]*listing {
+	parallel.Each(len(f.listings), func(i int) { f.listings[i].check(f.thorough) })
+	unchanged := make(map[area]*listing, len(f.listings))
 	for _, l := range f.listings {
 		if l.current {
-			unchanged[l.dir] = l
+			unchanged[l.area] = l
 		}
 	}
-	f.listings = f.listings[:0]
+	f.listings, f.thorough = f.listings[:0], false
 	return unchanged
 }
 
-func (l *listing) check() {
+func (l *listing) check(thorough bool) {
 	info, err := os.Lstat(l.dir)
 	l.current = l.current && err == nil && info.IsDir() && l.version == versionOf(info)
+	if thorough && l.current {
+		l.current = !slices.ContainsFunc(l.watched, func(file watchedFile) bool {
+			info, err := os.Lstat(file.path)
+			return err != nil || versionOf(info) != file.version
+		})
+	}
 }
 
-func (s *search) walk(dir, top string) {
-	l := s.unchanged[dir]
+func (s *search) walk(a area, top string) {
+	if s.visited[a.dir] {
+		return
+	}
+	s.visited[a.dir] = true
+	l := s.unchanged[a]
 	if l == nil {
-		info, err := os.Lstat(dir)
+		info, err := os.Lstat(a.dir)
 		if err != nil || !info.IsDir() {
 			return
 		}
-		l = s.list(dir, top, info)
+		l = s.list(a, top, info)
 	}
 	s.listings = append(s.listings, l)
 	s.found = append(s.found, l.kept...)
 	for _, folder := range l.folders {
-		s.walk(folder, l.top)
+		s.walk(area{folder, a.scope}, l.top)
 	}
 }
 
-func (s *search) list(dir, top string, info fs.FileInfo) *listing {
+func (s *search) list(a area, top string, info fs.FileInfo) *listing {
 	// File systems that keep whole seconds, or even two, give a time with no fraction.
 	margin := coarseClock
 	if info.ModTime().Nanosecond() == 0 {
 		margin = 2 * time.Second
 	}
-	l := &listing{dir: dir, version: versionOf(info), current: time.Since(info.ModTime()) > margin, top: top}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
+	l := &listing{area: a, version: versionOf(info), current: time.Since(info.ModTime()) > margin, top: top}
+	entries, err := os.ReadDir(a.dir)
+	if _, closed := os.Lstat(a.dir + "/."); err != nil || closed != nil {
 		// A command may open a folder that it has closed before.
-		l.current, l.kept = false, []kept{{path: dir, reason: secretName}}
+		l.current = false
+		if a.scope == workedIn {
+			l.kept = []kept{{path: a.dir, reason: secretName}}
+		}
 		return l
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
-		l.top = dir
+		l.top = a.dir
 	}
-	readsContent := len(entries) <= largestFolder && !s.onlyDenied
 	for _, entry := range entries {
-		s.judge(l, filepath.Join(dir, entry.Name()), entry, readsContent)
+		s.judge(l, filepath.Join(a.dir, entry.Name()), entry, len(entries) <= largestFolder)
 	}
 	return l
 }
 
 // judge adds an entry to its folder's listing.
-func (s *search) judge(l *listing, path string, entry fs.DirEntry, readsContent bool) {
-	keep := func(path string, why reason) { l.kept = append(l.kept, kept{path, why, l.top}) }
+func (s *search) judge(l *listing, path string, entry fs.DirEntry, byContent bool) {
+	keep := func(path string, why reason) { l.kept = append(l.kept, kept{path: path, reason: why, top: l.top}) }
 	switch {
 	case entry.Type()&fs.ModeSymlink != 0:
 		// A link is judged by where it leads.
 		return
 	case entry.Name() == ".git":
-		if entry.IsDir() && l.top != s.policy.Root {
+		if _, isAround := workspace.Within(l.top, s.policy.Root); entry.IsDir() && !isAround && l.scope != onlyDenied {
 			keep(filepath.Join(path, "config"), login)
 			keep(filepath.Join(path, "config"), nestedGit)
 			keep(filepath.Join(path, "hooks"), nestedGit)
@@ -181,75 +210,56 @@ func (s *search) judge(l *listing, path string, entry fs.DirEntry, readsContent 
 	case s.policy.Denies(path):
 		keep(path, denied)
 		return
-	case !s.onlyDenied && s.policy.Protects(path) && !s.policy.Protects(filepath.Dir(path)):
+	case l.scope == workedIn && s.policy.Protects(path) && !s.policy.Protects(l.dir):
 		keep(path, protected)
 	}
 	switch {
 	case entry.IsDir():
-		if !isDependencies(entry.Name()) {
+		if !holdsPackages(path) {
 			l.folders = append(l.folders, path)
 		}
-	case s.onlyDenied || !entry.Type().IsRegular():
+	case l.scope == onlyDenied || !entry.Type().IsRegular():
 	case secret.IsSecretFile(path):
 		keep(path, secretName)
 	case secret.MayBeSecretFile(path):
 		keep(path, secretContent)
-	case readsContent && mayHoldSecret(entry.Name()) && (s.contents[path].yes || !s.isTracked(l.top, path)):
-		l.read = true
-		if s.holdsSecret(path) {
+	case byContent && mayHoldSecret(entry.Name()):
+		info, err := entry.Info()
+		if err != nil {
+			return
+		}
+		l.watched = append(l.watched, watchedFile{path, versionOf(info)})
+		if !s.contents.asTracked(l.top, path, info) && s.contents.holdSecret(path) {
 			keep(path, secretContent)
 		}
 	}
 }
 
-// isDependencies knows the folders of other people's packages and of caches, which are full of test keys.
-func isDependencies(name string) bool {
-	return slices.Contains([]string{"node_modules", ".venv", "venv", "site-packages", "__pycache__", "target", ".tox"}, name)
+// reasonFor says why a file that was found at the path from is to be hidden where it is now, if it still is.
+func (s *search) reasonFor(from, now string) (why reason, hidden bool) {
+	switch {
+	case s.policy.Denies(from):
+		return denied, true
+	case secret.IsSecretFile(from):
+		return secretName, true
+	}
+	return secretContent, s.contents.holdSecret(now)
 }
 
-// mayHoldSecret leaves out source code, in which a key is masked, and the kinds of file that are no text.
-func mayHoldSecret(name string) bool {
-	const others = ".png .jpg .jpeg .gif .webp .svg .ico .woff .woff2 .ttf .css .map .o .a .so .pyc .class .jar .gz .zip .pdf .wasm "
-	extension := strings.ToLower(filepath.Ext(name))
-	return !secret.IsSourceCode(name) && (extension == "" || !strings.Contains(others, extension+" "))
-}
-
-func (s *search) holdsSecret(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || info.Size() > largestSecret && !secret.MayBeSecretFile(path) {
-		return false
+// holdsPackages knows the folders of other people's packages and of what is built from them, which are
+// large and full of test keys. A name that a person might give a folder too needs a sign of the tool.
+func holdsPackages(dir string) bool {
+	hasAny := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		})
 	}
-	if known, found := s.contents[path]; !found || known.version != versionOf(info) {
-		s.contents[path] = verdict{versionOf(info), secret.FileHolds(path)}
+	switch filepath.Base(dir) {
+	case "node_modules", "site-packages", "__pycache__", ".tox":
+		return true
+	case "target":
+		return hasAny("CACHEDIR.TAG", "../pom.xml", "../build.sbt")
 	}
-	return s.contents[path].yes
-}
-
-// isTracked goes by git's index. What is tracked, commands can read from the repository anyway.
-func (s *search) isTracked(top, path string) bool {
-	if top == "" {
-		return false
-	}
-	if s.known[top] == nil {
-		s.known[top] = s.indexOf(top)
-	}
-	name, _ := workspace.Within(top, path)
-	return s.known[top].files[filepath.ToSlash(name)]
-}
-
-// indexOf needs the lock.
-func (f *finder) indexOf(top string) *index {
-	var now version
-	if info, err := os.Stat(filepath.Join(workspace.GitFolder(top), "index")); err == nil {
-		now = versionOf(info)
-	}
-	if known := f.indexes[top]; known != nil && known.version == now {
-		return known
-	}
-	read := &index{now, map[string]bool{}}
-	for _, name := range workspace.Tracked(top) {
-		read.files[name] = true
-	}
-	f.indexes[top] = read
-	return read
+	return false
 }

@@ -7,55 +7,37 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/workspace"
 )
 
 // withoutHistory leaves out the files whose content the repository has too. Hiding those keeps nothing from a
-// command that looks there, and it breaks git, and the tests that come with keys of their own.
-// Files that are private by their name or by a rule are left out only for git itself.
-func (c *Chat) withoutHistory(ctx context.Context, all []kept, forGit bool) []kept {
-	return slices.DeleteFunc(all, func(k kept) bool {
-		switch {
-		case k.reason == protected:
-			// Git must be able to check these out, and undo takes that back.
-			return forGit
-		case k.top == "" || !k.isHidden() || !forGit && k.reason != secretContent:
-			return false
-		}
-		repository := c.options.Runner.Git()
-		repository.Dir = k.top
-		return c.finder.inHistory(ctx, repository, k.path, all)
-	})
-}
-
-// isPlainGit reports whether all that a line does, besides reading, is one of git's everyday commands.
-func isPlainGit(line string) bool {
-	everyday := strings.Fields(`add commit status diff show log stash checkout switch restore reset merge rebase pull
-		cherry-pick revert mv rm`)
-	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
-	hasGit := false
-	for _, command := range commands {
-		words := strings.Split(command.Text, " ")
-		isGit := len(words) > 1 && words[0] == "git" && slices.Contains(everyday, words[1])
-		runsMore := isGit && words[1] == "rebase" && slices.ContainsFunc(words, func(word string) bool {
-			return strings.HasPrefix(word, "-x") || strings.HasPrefix(word, "--ex")
-		})
-		if command.Dynamic || runsMore || len(command.Redirects) > 0 || !isGit && !command.ReadOnly {
-			return false
-		}
-		hasGit = hasGit || isGit
+// command that looks there, and it breaks git, and the tests that come with keys of their own. A file that is
+// private by its name is left out only for a line that uses git, and a denied one for a line that uses nothing else.
+func (c *Chat) withoutHistory(ctx context.Context, all []kept, line commandLine) []kept {
+	mayHave := func(k kept) bool {
+		return k.top != "" && (k.reason == secretContent || k.reason == secretName && line.usesGit || k.reason == denied && line.onlyGit)
 	}
-	return hasGit
-}
-
-// addsToGit reports whether a line may have git take in every file that is not ignored.
-func addsToGit(line string) bool {
-	commands, _ := shellline.Parse(line) // Of what cannot be parsed, nothing is known.
-	return slices.ContainsFunc(commands, func(command shellline.Command) bool {
-		words := strings.Split(command.Text, " ")
-		return words[0] == "git" && (slices.Contains(words, "add") || slices.Contains(words, "stash"))
+	c.finder.mu.Lock()
+	defer c.finder.mu.Unlock()
+	contents := &c.finder.contents
+	files, unknown := map[string][]string{}, map[string][]string{}
+	for _, k := range all {
+		if mayHave(k) {
+			files[k.path] = contents.trackedBelow(k.top, k.path)
+			unknown[k.top] = append(unknown[k.top], slices.DeleteFunc(slices.Clone(files[k.path]), contents.isKnown)...)
+		}
+	}
+	for top, names := range unknown {
+		if len(names) > 0 {
+			repository := c.options.Runner.Git().Looking()
+			repository.Dir = top
+			contents.askGit(ctx, repository, names)
+		}
+	}
+	return slices.DeleteFunc(all, func(k kept) bool {
+		isMissing := func(file string) bool { return !contents.inHistory[file].yes }
+		return mayHave(k) && len(files[k.path]) > 0 && !slices.ContainsFunc(files[k.path], isMissing)
 	})
 }
 
@@ -97,60 +79,38 @@ func readPlain(path string) (text string, isPlain bool) {
 	return string(content), err == nil
 }
 
-// inHistory reports whether the repository has the content of a file, or of each in a folder. It goes by
-// the objects, since a command can put any name in the index. The others are asked about in the same go.
-func (f *finder) inHistory(ctx context.Context, repository git.Repo, path string, others []kept) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	files, tracked := f.trackedBelow(repository.Dir, path)
-	if !tracked {
-		return false
-	}
-	if slices.ContainsFunc(files, f.isUnknown) {
-		unknown := files
-		for _, other := range others {
-			if more, _ := f.trackedBelow(repository.Dir, other.path); other.isHidden() && other.top == repository.Dir {
-				unknown = append(unknown, more...)
-			}
-		}
-		f.askGit(ctx, repository, slices.DeleteFunc(slices.Clone(unknown), func(file string) bool { return !f.isUnknown(file) }))
-	}
-	return !slices.ContainsFunc(files, func(file string) bool { return !f.history[file].yes })
-}
-
 // trackedBelow lists the files at or below a path, if all of them are tracked.
-func (f *finder) trackedBelow(top, path string) (files []string, all bool) {
-	tracked := f.indexOf(top).files
+func (c *contents) trackedBelow(top, path string) (files []string) {
 	err := filepath.WalkDir(path, func(file string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		name, _ := workspace.Within(top, file)
-		if !tracked[filepath.ToSlash(name)] || !entry.Type().IsRegular() || strings.ContainsAny(file, "\r\n") {
+		if _, tracked := c.tracked(top, file); !tracked || !entry.Type().IsRegular() || strings.ContainsAny(file, "\r\n") {
 			return os.ErrNotExist
 		}
 		files = append(files, file)
 		return nil
 	})
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	return files, true
+	return files
 }
 
-func (f *finder) isUnknown(file string) bool {
-	known, found := f.history[file]
+func (c *contents) isKnown(file string) bool {
+	known, found := c.inHistory[file]
 	info, err := os.Lstat(file)
-	return !found || err != nil || known.version != versionOf(info)
+	return found && err == nil && known.version == versionOf(info)
 }
 
-// askGit takes a file that git says nothing of for one that it does not have.
-func (f *finder) askGit(ctx context.Context, repository git.Repo, files []string) {
+// askGit goes by the objects, since a command can put any name in the index. It takes a file that git
+// says nothing of for one that the repository does not have.
+func (c *contents) askGit(ctx context.Context, repository git.Repo, files []string) {
 	var names []byte
 	for _, file := range files {
-		f.history[file] = verdict{}
+		c.inHistory[file] = verdict{}
 		if info, err := os.Lstat(file); err == nil {
-			f.history[file] = verdict{version: versionOf(info)}
+			c.inHistory[file] = verdict{version: versionOf(info)}
 		}
 		names = append(names, repository.Runner.Path(file)+"\n"...)
 	}
@@ -161,7 +121,7 @@ func (f *finder) askGit(ctx context.Context, repository git.Repo, files []string
 	kinds, _ := repository.Feed(ctx, ids, "cat-file", "--batch-check=%(objecttype)") // A failure lists none.
 	for i, kind := range strings.Split(string(kinds), "\n") {
 		if i < len(files) && kind == "blob" {
-			f.history[files[i]] = verdict{f.history[files[i]].version, true}
+			c.inHistory[files[i]] = verdict{c.inHistory[files[i]].version, true}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package confinement
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,8 @@ type kept struct {
 	reason reason
 	// top is the work tree that it lies in, or "".
 	top string
+	// file is what a hidden path led to when it was found. It may be nil.
+	file fs.FileInfo
 }
 
 func (k kept) isHidden() bool { return k.reason < login }
@@ -64,13 +67,25 @@ func (k kept) opensWith(need tool.Need) bool {
 }
 
 // kept lists what the policy keeps from commands, the most private first.
-func (c *Chat) kept(policy permission.Policy) []kept {
+func (c *Chat) kept(policy permission.Policy) ([]kept, error) {
 	denials, deniedBelow := policy.DeniedPlaces()
-	all := c.finder.find(policy, append([]string{policy.Root}, policy.Added...), deniedBelow)
-	for _, path := range denials {
-		all = append(all, kept{path: path, reason: denied, top: git.Top(path)})
+	areas := []area{{policy.Root, workedIn}}
+	for _, dir := range policy.Added {
+		areas = append(areas, area{dir, workedIn})
 	}
-	if top := git.Top(policy.Root); top != "" {
+	// A sandbox shows the rest of the repository too, unless that is one of the whole home folder.
+	top := git.Top(policy.Root)
+	if _, holdsHome := workspace.Within(top, c.options.Home); top != "" && !holdsHome {
+		areas = append(areas, area{top, onlyShown})
+	}
+	for _, dir := range deniedBelow {
+		areas = append(areas, area{dir, onlyDenied})
+	}
+	all, err := c.finder.find(policy, areas, denials)
+	if err != nil {
+		return nil, err
+	}
+	if top != "" {
 		all = append(all, kept{path: filepath.Join(workspace.CommonGitFolder(top), "config"), reason: login})
 	}
 	c.mu.Lock()
@@ -80,7 +95,7 @@ func (c *Chat) kept(policy permission.Policy) []kept {
 	c.mu.Unlock()
 	all = slices.DeleteFunc(all, func(k kept) bool { return k.isOpenIn(policy) })
 	slices.SortFunc(all, func(a, b kept) int { return cmp.Or(cmp.Compare(a.reason, b.reason), strings.Compare(a.path, b.path)) })
-	return slices.Compact(all)
+	return slices.Compact(all), nil
 }
 
 // isOpenIn reports whether a rule opens it, or it has nothing to hide any more.
@@ -129,7 +144,10 @@ func (c *Chat) Unlocking(paths []string) (needs []tool.Need, err error) {
 	if len(paths) == 0 || !policy.Mode.KeepsFiles() || !c.Active() {
 		return nil, nil
 	}
-	all := c.kept(policy)
+	all, err := c.kept(policy)
+	if err != nil {
+		return nil, err
+	}
 	for _, written := range paths {
 		path := workspace.Resolve(c.options.Root, written)
 		if _, err := os.Lstat(path); err != nil {

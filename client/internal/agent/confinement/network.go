@@ -43,7 +43,23 @@ func (p *Process) consent(_ context.Context, to egress.Destination) error {
 	case permission.Denied:
 		return errors.New("that " + decision.Reason)
 	}
-	return p.ask(need)
+	return aboutConnection(p.ask(need))
+}
+
+// aboutConnection rewords the gate's no, which is about a call that was not run.
+func aboutConnection(err error) error {
+	refusal, byGate := errors.AsType[*permission.RefusalError](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return errors.New("the task was stopped before the person had answered")
+	case !byGate:
+		return err
+	}
+	reason := strings.NewReplacer("permission denied: ", "", "this call", "that").Replace(refusal.Why)
+	if refusal.Instead != "" {
+		reason += ", and says: " + refusal.Instead
+	}
+	return errors.New(reason)
 }
 
 // unasked reports whether a destination needs no rule, and refuses one that a skill has not declared.
@@ -73,7 +89,7 @@ func (p *Process) ask(need tool.Need) error {
 	case p.chat.asking <- struct{}{}:
 		defer func() { <-p.chat.asking }()
 	case <-ctx.Done():
-		return errors.New("the task was stopped")
+		return ctx.Err()
 	}
 	if _, approved := p.chat.approved.Load(need); approved {
 		return nil
@@ -144,7 +160,7 @@ func (p *Process) openQuestion() (ctx context.Context, done func()) {
 // failed is the Guard's Failed.
 func (p *Process) failed(hostport string, err error) {
 	if egress.IsRefusal(err) {
-		p.note(refusalNote(hostport, err))
+		p.note(fmt.Sprintf("the sandbox refused a connection to %.100s: %.2000s", hostport, err.Error()))
 		return
 	}
 	p.mu.Lock()
@@ -159,18 +175,6 @@ func (p *Process) note(event string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.events = appendNew(p.events, event)
-}
-
-func refusalNote(hostport string, why error) string {
-	reason := why.Error()
-	// The gate's words are about a call, and this one has run.
-	if refusal, byGate := errors.AsType[*permission.RefusalError](why); byGate {
-		reason = strings.NewReplacer("permission denied: ", "", "this call", "that").Replace(refusal.Why)
-		if refusal.Instead != "" {
-			reason += ", and says: " + refusal.Instead
-		}
-	}
-	return fmt.Sprintf("the sandbox refused a connection to %.100s: %.2000s", hostport, reason)
 }
 
 func appendNew(events []string, event string) []string {

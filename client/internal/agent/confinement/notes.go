@@ -27,27 +27,32 @@ func (p *Process) Notes(output string, failed bool) []string {
 	p.events, p.ifFailed = nil, nil
 	p.mu.Unlock()
 
-	if failed || !p.onlyReads {
+	if failed || !p.line.onlyReads {
 		stopped := p.stoppedAt(output, failed)
 		notes = append(notes, p.aboutFiles(stopped))
 		if len(stopped) == 0 && !slices.Contains(notes, sandbox.ConfigStopped) {
 			notes = append(notes, p.blame(output, failed, refused))
 		}
 	}
+	if at := slices.Index(notes, sandbox.ConfigStopped); at >= 0 && p.line.namesBranch {
+		notes[at] = "git's config is read-only in the sandbox. The branch is renamed or deleted all the same; " +
+			"only its upstream, if it had one, stays under the old name"
+	}
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
-// ServerNotes tells, once, of each server in the sandbox that this machine has at another port.
-func (p *Process) ServerNotes() (notes []string) {
+// JobNotes is for a result while jobs run. It tells, once, of each server that this machine has at another port.
+// apart says that one of the jobs is in another sandbox than the process.
+func (p *Process) JobNotes(apart bool) (notes []string) {
 	if p == nil {
 		return nil
 	}
-	servers := p.chat.options.Runner.Servers()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, server := range servers {
-		if server.Inside != server.Outside && !slices.Contains(p.toldServers, server) {
-			p.toldServers = append(p.toldServers, server)
+	if apart && p.line.seeksProcesses {
+		notes = append(notes, "a job runs in a sandbox that shows other files, so its processes are not seen from here; "+
+			"the jobs tool lists and kills it")
+	}
+	for _, server := range p.chat.options.Runner.Servers() {
+		if server.Inside != server.Outside && p.chat.isNews(server) {
 			notes = append(notes, fmt.Sprintf("port %d is taken on the person's machine, so their own browser finds this "+
 				"server at localhost:%d", server.Inside, server.Outside))
 		}
@@ -55,19 +60,31 @@ func (p *Process) ServerNotes() (notes []string) {
 	return notes
 }
 
-func has(text string, signs ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+func (c *Chat) isNews(fact any) bool {
+	_, told := c.told.LoadOrStore(fact, nil)
+	return !told
 }
 
-// stoppedAt returns the kept files that the output complains of.
+// has finds words in any letter case, and the system's codes, such as ENOENT, only in capitals:
+// FileNotFoundError has one of those too.
+func has(text string, signs ...string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(signs, func(sign string) bool {
+		return strings.Contains(text, sign) || strings.Contains(lower, sign)
+	})
+}
+
+// stoppedAt returns the kept files that the output may complain of.
 func (p *Process) stoppedAt(output string, failed bool) (stopped []kept) {
-	if !has(output, "denied", "eacces", "eperm", "not permitted", "read-only", "erofs", "busy", "unsupported file type",
-		"regular file", "unable to") && !failed {
-		return nil
-	}
+	complains := failed || has(output, "denied", "EACCES", "EPERM", "not permitted", "read-only", "EROFS", "busy",
+		"unsupported file type", "regular file", "unable to")
 	for _, k := range p.kept {
-		if k.reason != login && namesFile(output, filepath.Base(k.path)) {
+		name := filepath.Base(k.path)
+		if k.reason == nestedGit {
+			name = filepath.Base(k.top) + "/.git/" + name
+		}
+		// A loader of .env goes on without it, and at most names it.
+		if k.reason != login && (complains || k.isHidden() && p.line.programs != nil) && namesFile(output, name) {
 			stopped = append(stopped, k)
 		}
 	}
@@ -89,16 +106,21 @@ func namesFile(text, name string) bool {
 	return false
 }
 
-// aboutFiles names the files that have stopped the process. It names each hidden one once in any case,
-// because a program that loads .env goes on without it and says nothing.
+// aboutFiles names the files that have stopped the process. It names the hidden ones in any case, once for each
+// kind of command, because a build that loads .env goes on without it and says nothing.
 func (p *Process) aboutFiles(stopped []kept) string {
 	var hidden, readOnly []string
+	programs := p.line.programs
+	if p.declared != nil {
+		programs = []string{p.title}
+	}
+	canUnlock := false
 	for _, k := range p.kept {
 		isNews := false
-		if k.isHidden() && k.reason != denied {
-			_, told := p.chat.told.LoadOrStore(k.path, nil)
-			isNews = !told
+		for _, program := range programs {
+			isNews = k.isHidden() && k.reason != denied && p.chat.isNews([2]string{k.path, program}) || isNews
 		}
+		canUnlock = canUnlock || k.reason != denied && (isNews || slices.Contains(stopped, k))
 		switch {
 		case !isNews && !slices.Contains(stopped, k):
 		case k.isHidden():
@@ -117,6 +139,10 @@ func (p *Process) aboutFiles(stopped []kept) string {
 	switch {
 	case len(parts) == 0:
 		return ""
+	case !canUnlock && p.line.usesGit:
+		return "the sandbox " + strings.Join(parts, ", and ") + "; git has what is committed only on a line of its own"
+	case !canUnlock:
+		return "the sandbox " + strings.Join(parts, ", and ")
 	case p.declared != nil:
 		return "the sandbox " + strings.Join(parts, ", and ") + " for skills, until a rule of the person's opens that"
 	}
@@ -161,20 +187,16 @@ func (p *Process) blame(output string, failed, explained bool) string {
 	}
 	missingInHome := func(line string) bool {
 		return strings.Contains(strings.ReplaceAll(line, root, ""), home+"/") &&
-			(has(line, "no such file", "enoent") || failed && has(line, "not found"))
+			(has(line, "no such file", "ENOENT") || failed && has(line, "not found"))
 	}
 	// Without mounts of its own, a sandbox refuses in other words.
 	deniedOutside := func(line string) bool {
-		return enforced.Temp == "" && has(line, "permission denied", "eacces", "operation not permitted", "eperm")
-	}
-	temp := "/tmp"
-	if enforced.Temp == "" {
-		temp = "$TMPDIR"
+		return enforced.Temp == "" && has(line, "permission denied", "EACCES", "operation not permitted", "EPERM")
 	}
 	unreachable := has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve",
-		"name resolution", "bad address", "eai_again", "enotfound", "enetunreach", "unknownhostexception", "translate host name")
+		"name resolution", "bad address", "EAI_AGAIN", "ENOTFOUND", "ENETUNREACH", "unknownhostexception", "translate host name")
 	deniedPort := func(line string) bool {
-		return has(line, "operation not permitted", "eperm") && has(line, "listen", "bind", "connect", "dial ", "socket")
+		return has(line, "operation not permitted", "EPERM") && has(line, "listen", "bind", "connect", "dial ", "socket")
 	}
 	var cause string
 	switch {
@@ -186,11 +208,13 @@ func (p *Process) blame(output string, failed, explained bool) string {
 		cause = "on this system it reaches no port but its proxy's, not even its own servers, and cannot listen unasked"
 	case enforced.OnlyProxy && has(output, "osstatus -26276"):
 		cause = "it keeps programs from the system's service that checks certificates"
-	case has(output, "read-only file system", "erofs", "resource busy", "ebusy") || inLine(deniedOutside) ||
+	case inLine(deniedOutside):
+		cause = "it hides the home folder and /tmp; only the workspace and $TMPDIR can be written"
+	case has(output, "read-only file system", "EROFS", "resource busy", "EBUSY") ||
 		inLine(p.failsToMakeOutside):
-		cause = "only the workspace and " + temp + " can be written, and git's hooks, config and worktrees cannot"
+		cause = "only the workspace and /tmp can be written, and git's hooks, config and worktrees cannot"
 	case enforced.Network == sandbox.NoNetwork &&
-		(unreachable || failed && has(output, "econnrefused", "connection refused", "couldn't connect", "failed to connect")):
+		(unreachable || failed && has(output, "ECONNREFUSED", "connection refused", "couldn't connect", "failed to connect")):
 		cause = "it has no network"
 	case enforced.Network == sandbox.Filtered && unreachable && !explained:
 		cause = "it has no route out but the proxy in HTTPS_PROXY, which this program did not use"

@@ -31,7 +31,7 @@ func commandLikeSeatbelt(t *testing.T, root string, mode permission.Mode) (*conf
 	chat := confinement.New(confinement.Options{
 		Runner: likeSeatbelt{}, Gate: gate, Root: root, Network: sandbox.Filtered,
 	})
-	p, err := chat.ForCommand(t.Context(), "make", nil)
+	p, err := chat.ForCommand(t.Context(), confinement.Command{Line: "make"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
-	"github.com/agent-code/agent-code/client/internal/agent/permission/shellline"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/model"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
@@ -26,8 +26,7 @@ type Process struct {
 	// declared is set for a skill, and ownHosts has the HOST:PORTs in the person's settings for it.
 	declared *skill.Permissions
 	ownHosts []string
-	// onlyReads says that the command changes nothing, and so may well print an error that is not its own.
-	onlyReads bool
+	line     commandLine
 
 	mu   sync.Mutex
 	call *model.Call
@@ -42,7 +41,6 @@ type Process struct {
 	refused map[tool.Need]error
 	// events wait for the next result. Of them, ifFailed are told only with a failure.
 	events, ifFailed []string
-	toldServers      []sandbox.Server
 }
 
 func (c *Chat) newProcess(ctx context.Context, name, title string) *Process {
@@ -56,6 +54,7 @@ func (c *Chat) newProcess(ctx context.Context, name, title string) *Process {
 func (c *Chat) ForPerson(ctx context.Context, line string) *Process {
 	p := c.newProcess(ctx, "shell", line)
 	if p != nil {
+		p.line = readLine(line)
 		p.approve()
 	}
 	return p
@@ -67,25 +66,48 @@ func (p *Process) approve() {
 	p.limits.Approved = enforced.OnlyProxy
 }
 
-// ForCommand is for a line of the model's that the gate has let through, with the paths of Unlocking.
-func (c *Chat) ForCommand(ctx context.Context, line string, unlocked []tool.Need) (*Process, error) {
+// Command is a line of the model's that the gate has let through.
+type Command struct {
+	Line string
+	// Opened has the needs that the gate has allowed with it, and Unlock the paths that it asks for.
+	Opened []tool.Need
+	Unlock []string
+}
+
+// ForCommand asks the gate about the paths to unlock that have turned out to be kept only now.
+func (c *Chat) ForCommand(ctx context.Context, command Command) (*Process, error) {
+	late, err := c.Unlocking(command.Unlock)
+	if err != nil {
+		return nil, err
+	}
+	late = slices.DeleteFunc(late, func(need tool.Need) bool { return slices.Contains(command.Opened, need) })
+	if err := c.options.Gate.Permit(ctx, "shell", tool.Action{Title: command.Line, Needs: late}); err != nil {
+		return nil, err
+	}
+	return c.forLine(ctx, command.Line, slices.Concat(command.Opened, late), true)
+}
+
+// ForHook is for a line that has met no gate, and so has no file opened to it.
+func (c *Chat) ForHook(ctx context.Context, line string) (*Process, error) {
+	return c.forLine(ctx, line, nil, false)
+}
+
+func (c *Chat) forLine(ctx context.Context, line string, opened []tool.Need, judged bool) (*Process, error) {
 	p := c.newProcess(ctx, "shell", line)
 	if p == nil {
 		return nil, nil
 	}
-	p.onlyReads = shellline.OnlyReads(line)
+	p.line = readLine(line)
 	if mode := c.options.Gate.Policy().Mode; mode != permission.Confined && mode != permission.Auto {
 		p.approve()
 	}
-	all, err := c.limited()
-	if len(all) == 0 || err != nil {
-		return p, err
+	all, err := c.limited(judged)
+	if err != nil {
+		return nil, err
 	}
-	opened := c.options.Gate.Policy().Decide("shell", []tool.Need{{Access: tool.Shell, Target: line}}).Opens
-	opened = append(opened, unlocked...)
 	all = slices.DeleteFunc(all, func(k kept) bool { return slices.ContainsFunc(opened, k.opensWith) })
-	p.keep(c.withoutHistory(ctx, all, isPlainGit(line)))
-	if addsToGit(line) {
+	p.keep(c.withoutHistory(ctx, all, p.line))
+	if p.line.addsToGit {
 		p.haveGitIgnoreHidden()
 	}
 	return p, nil
@@ -115,23 +137,29 @@ func (c *Chat) ForSkill(ctx context.Context, s Skill) (*Process, error) {
 	switch s.Permissions.Workspace {
 	case skill.NoAccess:
 		p.limits.Workspace, p.limits.Apart = sandbox.NoAccess, s.Key
-		return p, nil
 	case skill.ReadAccess:
 		p.limits.Workspace, p.limits.Apart = sandbox.ReadAccess, s.Key
 	}
-	all, err := c.limited()
-	p.keep(c.withoutHistory(ctx, all, false))
+	all, err := c.limited(true)
+	if p.limits.Workspace == sandbox.NoAccess {
+		all = slices.DeleteFunc(all, func(k kept) bool { return k.reason != denied })
+	}
+	p.keep(c.withoutHistory(ctx, all, commandLine{}))
 	return p, err
 }
 
-// limited returns what to keep from a process in the present mode.
-func (c *Chat) limited() ([]kept, error) {
+// limited returns what to keep from a process in the present mode. Too much is refused, unless the
+// process was judged by the gate, and that knew.
+func (c *Chat) limited(judged bool) ([]kept, error) {
 	policy := c.options.Gate.Policy()
 	enforced, _ := c.options.Runner.Enforced()
 	if !policy.Mode.KeepsFiles() || !enforced.Limits {
 		return nil, nil
 	}
-	all := c.kept(policy)
+	all, err := c.kept(policy)
+	if err != nil {
+		return nil, err
+	}
 	for i, k := range all {
 		if k.reason == login && enforced.LocksStandIns {
 			// Git cannot work without the file, so the model must hear of it as of any that is hidden.
@@ -142,7 +170,7 @@ func (c *Chat) limited() ([]kept, error) {
 	defer c.mu.Unlock()
 	overflowed := c.overflows
 	c.overflows = len(all) > mostKept
-	if c.overflows && !overflowed {
+	if c.overflows && (!overflowed || !judged) {
 		return nil, errors.New("the workspace has more guarded files than the sandbox can keep from commands, " +
 			"so each needs approval; call again to ask")
 	}
@@ -156,7 +184,12 @@ func (p *Process) Apply(spec *sandbox.Spec) {
 	}
 	spec.Limits, spec.Guard = p.limits, p.chat.guard().Sharing()
 	spec.Guard.Consent, spec.Guard.Failed = p.consent, p.failed
-	spec.Stopped = p.note
+	spec.Stopped, spec.HiddenFiles = p.note, map[string]fs.FileInfo{}
+	for _, k := range p.kept {
+		if k.isHidden() && k.file != nil {
+			spec.HiddenFiles[k.path] = k.file
+		}
+	}
 }
 
 // Stamp differs between two Processes unless a program that was started with one may serve for the other.

@@ -114,7 +114,9 @@ func (p Policy) DeniedPlaces() (paths, below []string) {
 		dir := workspace.Resolve(p.Root, base+"/")
 		if strings.Contains(rest, "**") {
 			// The sandbox hides the home folder, and the whole disk is too much to search.
-			if _, holdsWorkspace := workspace.Within(dir, p.Root); !holdsWorkspace && base != "~" && p.folderOf(dir) == "" {
+			home := workspace.Resolve(p.Root, "~/")
+			_, inHome := workspace.Within(home, dir)
+			if _, holdsHome := workspace.Within(dir, home); p.folderOf(dir) != "" || !inHome && !holdsHome {
 				below = append(below, dir)
 			}
 			continue

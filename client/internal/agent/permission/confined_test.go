@@ -77,7 +77,7 @@ func TestDeniedPlacesReachWhereNoSearchGoes(t *testing.T) {
 		"node_modules/ours/**": {{filepath.Join(root, "node_modules", "ours")}},
 		other + "/p*":          {{filepath.Join(other, "pay")}},
 		other + "/**/*.key":    {nil, {other}},
-		"**/*.key":             {}, "absent": {}, "..": {},
+		"**/*.key":             {nil, {root}}, "~/**/*.key": {}, "absent": {}, "..": {},
 	} {
 		paths, below := permission.Policy{Root: root, Deny: savedRules(t, "read("+filepath.ToSlash(pattern)+")")}.DeniedPlaces()
 		if !slices.Equal(paths, want[0]) || !slices.Equal(below, want[1]) {

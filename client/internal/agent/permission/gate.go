@@ -115,7 +115,18 @@ func (g *Gate) NewChat() {
 // Harmless reports whether the action is allowed unasked and changes nothing.
 func (g *Gate) Harmless(name string, action tool.Action) bool {
 	decision := g.forNewCall().Decide(name, action.Needs)
-	return decision.Verdict == Allowed && !decision.Changes
+	harmless := decision.Verdict == Allowed && !decision.Changes
+	if harmless {
+		decision.tell(action)
+	}
+	return harmless
+}
+
+// tell passes on what this very decision opens. Another, a moment later, might find that a link leads elsewhere.
+func (d Decision) tell(action tool.Action) {
+	if action.Approved != nil {
+		action.Approved(d.Opens)
+	}
 }
 
 // RefusalError is the gate's no.
@@ -161,6 +172,7 @@ func (g *Gate) PermitIn(ctx context.Context, adjust func(Mode) Mode, name string
 		policy, decision := decide()
 		switch decision.Verdict {
 		case Allowed:
+			decision.tell(action)
 			return nil
 		case Denied:
 			return refusal("this call "+decision.Reason, finalAdvice)
@@ -190,7 +202,11 @@ func (g *Gate) PermitIn(ctx context.Context, adjust func(Mode) Mode, name string
 		if err != nil {
 			return err
 		}
-		return g.obey(ctx, answer, decision.Rules)
+		if err := g.obey(ctx, answer, decision.Rules); err != nil {
+			return err
+		}
+		decision.tell(action)
+		return nil
 	}
 }
 

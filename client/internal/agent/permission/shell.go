@@ -114,9 +114,19 @@ func (p Policy) hiddenFromRedirection(abs string) Decision {
 // readBy is read for a path that a command names. A program that prints nothing of a file needs no
 // leave for a guarded one, and no program for source code: a key or a token in that is masked.
 func (p Policy) readBy(command shellline.Command, abs string) Decision {
+	mayMake := !command.ReadOnly && command.Diff == nil
 	return p.readUnless(abs, func(abs string) bool {
-		return p.isOwn(abs) || !command.Blind && !secret.IsSourceCode(abs) && secret.FileHolds(abs)
+		if p.isOwn(abs) {
+			return true
+		}
+		return !command.Blind && !secret.IsSourceCode(abs) && secret.FileHolds(abs) && !(mayMake && p.isYetToBeMade(abs))
 	})
+}
+
+// isYetToBeMade reports whether a file is not there, in a mode in which the sandbox hides it as soon as it is.
+func (p Policy) isYetToBeMade(abs string) bool {
+	_, err := os.Lstat(abs)
+	return os.IsNotExist(err) && p.Mode.KeepsFiles() && p.folderOf(abs) != "" && p.runsUnasked()
 }
 
 // fenced reports whether the sandbox decides about a path outside the workspace, so that

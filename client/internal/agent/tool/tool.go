@@ -43,6 +43,8 @@ type Action struct {
 	Preview func() string
 	// Needs is empty for a call that touches nothing outside the agent.
 	Needs []Need
+	// Approved, if set, is told before Run which guarded files the gate has opened to the call.
+	Approved func(opens []Need)
 	// Recorded says that Run itself records all that it changes, so that the workspace need not be watched for it.
 	Recorded bool
 	// ChecksMarkers says that Run itself refuses to write a masked value, which CheckMarkers then leaves to it.

@@ -39,7 +39,7 @@ type hookRunner struct {
 }
 
 func (r hookRunner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process, error) {
-	confined, err := r.confinement.ForCommand(ctx, spec.Script, nil)
+	confined, err := r.confinement.ForHook(ctx, spec.Script)
 	if err != nil {
 		return nil, err
 	}

@@ -250,10 +250,16 @@ func (r *Runner) Path(hostPath string) string {
 // Git is the workspace's repository. A look at it is not worth starting a container for,
 // where the system's own sandbox can confine it as well.
 func (r *Runner) Git() git.Repo {
-	if r.podman != nil && git.Top(r.root) != "" && r.Unavailable() == nil {
-		return git.Repo{Runner: r.chosen.Load(), Dir: r.root, Known: r.identities}
+	repository := git.Repo{Runner: r, Dir: r.root, Known: r.identities}
+	if r.podman != nil && (git.Top(r.root) == "" || r.Unavailable() != nil) {
+		// The container keeps no file from commands, so there is none to keep from git.
+		return repository
 	}
-	return git.Repo{Runner: r, Dir: r.root, Known: r.identities}
+	if r.podman != nil {
+		repository.Runner = r.chosen.Load()
+	}
+	repository.ForLooking = sandbox.Limits{Workspace: sandbox.ReadAccess, Apart: "/git"}
+	return repository
 }
 
 // Where tells the model where its commands run.

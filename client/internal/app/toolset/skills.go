@@ -88,7 +88,10 @@ func (ts *Set) encloseSkill(ctx context.Context, s python.Skill, installing bool
 	if err != nil {
 		return nil, err
 	}
-	if installing {
+	if installing && !permissions.AsksForHosts() {
+		// What builds a package gets more of the network than was declared, and so nothing to send.
+		permissions.Network, permissions.Workspace = nil, skill.NoAccess
+	} else if installing {
 		permissions.Network = nil
 	}
 	return ts.confinement.ForSkill(ctx, confinement.Skill{

@@ -104,7 +104,7 @@ func New(options Options) *Set {
 	ts.runner.added = func() []string { return ts.Gate.Policy().Added }
 	ts.confinement = confinement.New(confinement.Options{
 		Runner: ts.runner, Gate: ts.Gate, Env: ts.Settings.Env, Root: ts.Root, Home: ts.Settings.Paths.Home,
-		Network: ts.runner.network,
+		Network: ts.runner.network, Record: filepath.Join(ts.Settings.Paths.Data, "hidden", workspace.Key(ts.Root)+".json"),
 	})
 	temp := workspace.Resolve(ts.Root, filepath.Join(ts.runner.folders().State, "tmp"))
 	ts.Gate.Change(func(p *permission.Policy) {
@@ -128,7 +128,7 @@ func New(options Options) *Set {
 func (ts *Set) askGit(dir string, args []string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	repository := ts.runner.Git()
+	repository := ts.runner.Git().Looking()
 	repository.Dir = dir
 	output, err := repository.Output(ctx, args...)
 	if git.FoundNothing(err) {
@@ -183,6 +183,7 @@ func (ts *Set) Close() {
 	ts.shell.Close()
 	ts.Unlink()
 	ts.runner.Close()
+	ts.confinement.Close()
 }
 
 // Confinement fits the sandbox to the chat.

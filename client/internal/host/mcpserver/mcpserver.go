@@ -45,7 +45,10 @@ func Serve(
 		return err
 	}
 	defer c.Close()
-	c.SetMode(command.AtLeastAuto(c.Gate.Policy().Mode))
+	// What confined keeps from a skill, it keeps from one that another agent calls too.
+	if mode := c.Gate.Policy().Mode; !mode.KeepsFiles() {
+		c.SetMode(command.AtLeastAuto(mode))
+	}
 
 	set := c.Tools.Skills()
 	importAll(ctx, set, c.Notify)

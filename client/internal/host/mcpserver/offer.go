@@ -13,6 +13,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/agent/permission"
 	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/skills"
+	"github.com/agent-code/agent-code/client/internal/host/command"
 )
 
 // offer keeps the server's list of tools in step with the skills.
@@ -83,7 +84,7 @@ func (o *offer) call(ctx context.Context, t tool.Tool, arguments json.RawMessage
 		err = tool.CheckMarkers(arguments, action)
 	}
 	if err == nil {
-		err = o.gate.Permit(ctx, t.Name, action)
+		err = o.gate.PermitIn(ctx, command.AtLeastAuto, t.Name, action)
 	}
 	if err != nil {
 		return tool.Result{}, err

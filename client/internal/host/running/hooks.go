@@ -6,6 +6,7 @@ import (
 
 	"github.com/agent-code/agent-code/client/internal/agent"
 	"github.com/agent-code/agent-code/client/internal/agent/checkpoint"
+	"github.com/agent-code/agent-code/client/internal/agent/tool"
 	"github.com/agent-code/agent-code/client/internal/agent/tool/hook"
 	"github.com/agent-code/agent-code/client/internal/chat"
 )
@@ -22,7 +23,7 @@ func (c *Chat) runUntilAccepted(ctx context.Context, a *agent.Agent) (string, er
 		}
 		var reasons string
 		// What such a hook changes, as a formatter does, is part of the task.
-		err = c.watchCommand(ctx, checkpoint.Effects{}, func(checkpoint.Cover) {
+		err = c.watchCommand(ctx, tool.Action{}, checkpoint.Effects{}, func() {
 			reasons = c.Tools.Hooks().Stop(ctx, answer, sendBacks > 0)
 		})
 		if err != nil || reasons == "" {

@@ -22,9 +22,10 @@ func describeMode(mode permission.Mode) string {
 		permission.Plan:        "you can only read",
 		permission.Ask:         "the person is asked before edits and commands, so just make the call",
 		permission.AcceptEdits: "edits run unasked, and the person is asked before commands",
-		permission.Confined:    "edits and sandboxed commands run unasked, and the person is asked before the rest",
-		permission.Auto:        "edits and commands run unasked",
-		permission.Bypass:      "everything runs unasked, so take care",
+		permission.Confined: "edits and sandboxed commands run unasked, and the person is asked before the rest. " +
+			"Commands do not get .env and other secret files unless you pass unlock",
+		permission.Auto:   "edits and commands run unasked",
+		permission.Bypass: "everything runs unasked, so take care",
 	}[mode] + "."
 }
 

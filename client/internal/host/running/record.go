@@ -22,21 +22,24 @@ func (c *Chat) watch(ctx context.Context, action tool.Action) (result tool.Resul
 			effects = c.EffectsOf(need.Target, c.Root)
 		}
 	}
-	refusal := c.watchCommand(ctx, effects, func(cover checkpoint.Cover) {
-		err = c.Tools.Confinement().Cover(ctx, action, cover.Unsaved, cover.Unrecorded)
-		if err == nil {
-			result, err = action.Run(ctx)
-		}
-	})
+	refusal := c.watchCommand(ctx, action, effects, func() { result, err = action.Run(ctx) })
 	return result, errors.Join(refusal, err)
 }
 
-func (c *Chat) watchCommand(ctx context.Context, effects checkpoint.Effects, run func(checkpoint.Cover)) error {
-	return c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func(cover checkpoint.Cover) (lasting bool) {
+// watchCommand has run record what it changes, with the sandbox told what undo could not take back.
+// action is what the gate has let through, if anything.
+func (c *Chat) watchCommand(ctx context.Context, action tool.Action, effects checkpoint.Effects, run func()) error {
+	var refusal error
+	err := c.recording.Watch(ctx, checkpoint.Command{Effects: effects, Run: func(cover checkpoint.Cover) (lasting bool) {
+		refusal = c.Tools.Confinement().Cover(ctx, action, cover.Unsaved, cover.Unrecorded)
+		if refusal != nil {
+			return false
+		}
 		jobs := c.Tools.Shell().JobsStarted()
-		run(cover)
+		run()
 		return c.Tools.Shell().JobsStarted() > jobs
 	}})
+	return errors.Join(err, refusal)
 }
 
 // endRecording adds to result what the task changed, and returns its key in the history.
@@ -59,7 +62,7 @@ func (c *Chat) endRecording(ctx context.Context, result *Result) (key string) {
 // Watched runs do, which may change any file, as a task of its own.
 func (c *Chat) Watched(ctx context.Context, title string, effects checkpoint.Effects, do func() error) Result {
 	return c.asTask(ctx, title, func() (err error) {
-		refusal := c.watchCommand(ctx, effects, func(checkpoint.Cover) { err = do() })
+		refusal := c.watchCommand(ctx, tool.Action{}, effects, func() { err = do() })
 		return errors.Join(refusal, err)
 	})
 }

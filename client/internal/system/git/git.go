@@ -49,6 +49,17 @@ type Repo struct {
 	Dir    string
 	// Known saves asking git for the identity again. It may be nil.
 	Known *Known
+	// ForLooking are the limits that Looking sets.
+	ForLooking sandbox.Limits
+
+	limits sandbox.Limits
+}
+
+// Looking returns the repository for commands that change nothing. Even those may run a filter that a
+// command has set up, which is not to get further than that command could.
+func (r Repo) Looking() Repo {
+	r.limits = r.ForLooking
+	return r
 }
 
 // Top returns the folder that holds .git, or "". It starts no process.
@@ -84,7 +95,7 @@ func (r Repo) run(ctx context.Context, input []byte, env, args []string) ([]byte
 	defer cancel()
 	process, err := r.Runner.Start(ctx, sandbox.Spec{
 		Args: append([]string{"git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false"}, args...),
-		Dir:  r.Dir, Env: env, Stdin: input != nil,
+		Dir:  r.Dir, Env: env, Stdin: input != nil, Limits: r.limits,
 	})
 	if err != nil {
 		return nil, err
@@ -131,7 +142,7 @@ func (r Repo) Status(ctx context.Context) string {
 	const maxLines = 21
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	output, _ := r.Output(ctx, "status", "--short", "--branch", "--ignore-submodules")
+	output, _ := r.Looking().Output(ctx, "status", "--short", "--branch", "--ignore-submodules")
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	if len(lines) > maxLines {
 		lines = append(lines[:maxLines:maxLines], fmt.Sprintf("and %d more", len(lines)-maxLines))

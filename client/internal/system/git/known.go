@@ -33,7 +33,7 @@ func (r Repo) recall(ctx context.Context, state string, args ...string) string {
 			return kept.(answer).output
 		}
 	}
-	output, err := r.Output(ctx, args...)
+	output, err := r.Looking().Output(ctx, args...)
 	if keeps && (err == nil || FoundNothing(err)) {
 		r.Known.answers.Store(key, answer{digest, string(output)})
 	}

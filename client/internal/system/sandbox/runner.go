@@ -8,6 +8,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"io/fs"
 	"sync"
 
 	"github.com/agent-code/agent-code/client/internal/system/egress"
@@ -43,6 +44,9 @@ type Spec struct {
 	// network. Without one, none does.
 	Limits Limits
 	Guard  *egress.Guard
+	// HiddenFiles has what the paths of Limits.Hidden led to when they were chosen. If a running command has
+	// moved one since, nothing starts.
+	HiddenFiles map[string]fs.FileInfo
 	// Stopped, if set, is told in words for the model what the runner has stopped or taken back, from any goroutine.
 	Stopped func(note string)
 }
@@ -73,6 +77,8 @@ type Process struct {
 	Stdout io.ReadCloser
 	// Stderr is nil with Spec.MergeStderr.
 	Stderr io.ReadCloser
+	// Sandbox is the same for processes that can see each other. It is "" where a runner has only one.
+	Sandbox string
 
 	unbind func()
 }

@@ -24,25 +24,29 @@ const (
 // gitIndex is one index file.
 type gitIndex struct {
 	paths []string
+	// stats has, for each path, the first statSize bytes of its entry.
+	stats []string
 	// shared names the file that holds the rest of a split index, and deleted is a bitmap of
 	// the entries there that no longer count.
 	shared, deleted string
 }
 
 // readIndex returns the paths that the repository tracks, or none if its index is damaged.
-func readIndex(gitDir string) []string {
+func readIndex(gitDir string) []string { return readWholeIndex(gitDir).paths }
+
+func readWholeIndex(gitDir string) gitIndex {
 	index := parseIndex(readUpTo(filepath.Join(gitDir, "index"), maxIndex))
 	if index.shared == "" {
-		return index.paths
+		return index
 	}
-	shared := parseIndex(readUpTo(filepath.Join(gitDir, "sharedindex."+index.shared), maxIndex)).paths
-	deleted := parseBitmap(index.deleted, len(shared))
-	for i, path := range shared {
+	shared := parseIndex(readUpTo(filepath.Join(gitDir, "sharedindex."+index.shared), maxIndex))
+	deleted := parseBitmap(index.deleted, len(shared.paths))
+	for i, path := range shared.paths {
 		if !deleted[i] {
-			index.paths = append(index.paths, path)
+			index.paths, index.stats = append(index.paths, path), append(index.stats, shared.stats[i])
 		}
 	}
-	return index.paths
+	return index
 }
 
 // parseIndex tries both lengths of object id. The file does not say which it has, but the
@@ -65,6 +69,7 @@ func parseIndexWith(data string, idSize int) (index gitIndex, ok bool) {
 	index.paths = make([]string, 0, count)
 	path, total := "", 0
 	for range count {
+		stat := in.rest[:min(statSize, len(in.rest))]
 		path = in.entry(version, idSize, path)
 		total += len(path)
 		if in.failed || total > maxIndex {
@@ -72,7 +77,7 @@ func parseIndexWith(data string, idSize int) (index gitIndex, ok bool) {
 		}
 		// An entry that replaces one in the shared index has no path of its own.
 		if path != "" {
-			index.paths = append(index.paths, path)
+			index.paths, index.stats = append(index.paths, path), append(index.stats, stat)
 		}
 	}
 	// Extensions follow, and then a checksum.

@@ -24,7 +24,7 @@ type Options struct {
 	// Root is the workspace, with its links resolved.
 	Root string
 	// AsInSandbox returns the file that commands have at a path, and Temp is the folder that they have as /tmp.
-	// Either may be unset.
+	// Both or neither are set.
 	AsInSandbox func(path string) string
 	Temp        string
 	// DataDir is the program's data folder, for locks and for the journal that filechange.Recover reads.
@@ -70,7 +70,7 @@ func (t *toolset) display(abs string) string {
 	if rel, ok := workspace.Within(t.Root, abs); ok {
 		return filepath.ToSlash(rel)
 	}
-	if rel, ok := workspace.Within(t.Temp, abs); ok && t.Temp != "" {
+	if rel, ok := workspace.Within(t.Temp, abs); ok && t.Temp != "" && t.AsInSandbox("/tmp") != "/tmp" {
 		return filepath.Join("/tmp", rel)
 	}
 	return abs

@@ -47,14 +47,14 @@ func (s *Shell) prepareShell(_ context.Context, args shellArgs) (tool.Action, er
 }
 
 // confine returns the sandbox's part in a command, or nil.
-func (s *Shell) confine(ctx context.Context, line string, unlocked []tool.Need, at place) (*confinement.Process, error) {
+func (s *Shell) confine(ctx context.Context, command confinement.Command, at place) (*confinement.Process, error) {
 	switch {
 	case s.options.Confinement == nil || at.access != tool.Shell:
 		return nil, nil
 	case at.typed:
-		return s.options.Confinement.ForPerson(ctx, line), nil
+		return s.options.Confinement.ForPerson(ctx, command.Line), nil
 	}
-	return s.options.Confinement.ForCommand(ctx, line, unlocked)
+	return s.options.Confinement.ForCommand(ctx, command)
 }
 
 func withSandboxArguments(schema json.RawMessage) json.RawMessage {

@@ -10,6 +10,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -125,10 +126,12 @@ func (s *Shell) prepare(args shellArgs, at place) (tool.Action, error) {
 			return tool.Action{}, err
 		}
 	}
+	opened := unlocked
 	action := tool.Action{
-		Title: firstLine(args.Command),
-		Needs: append([]tool.Need{{Access: at.access, Target: args.Command}}, unlocked...),
-		Run:   func(ctx context.Context) (tool.Result, error) { return s.run(ctx, args, unlocked, at) },
+		Title:    firstLine(args.Command),
+		Needs:    append([]tool.Need{{Access: at.access, Target: args.Command}}, unlocked...),
+		Approved: func(opens []tool.Need) { opened = slices.Concat(unlocked, opens) },
+		Run:      func(ctx context.Context) (tool.Result, error) { return s.run(ctx, args, opened, at) },
 	}
 	action.Check = func(context.Context) error { return s.checkRoom(args) }
 	if action.Title != args.Command {
@@ -144,14 +147,14 @@ func (s *Shell) checkRoom(args shellArgs) error {
 	return nil
 }
 
-func (s *Shell) run(ctx context.Context, args shellArgs, unlocked []tool.Need, at place) (tool.Result, error) {
+func (s *Shell) run(ctx context.Context, args shellArgs, opened []tool.Need, at place) (tool.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
 	if err := s.checkRoom(args); err != nil {
 		return tool.Result{}, err
 	}
-	confined, err := s.confine(ctx, args.Command, unlocked, at)
+	confined, err := s.confine(ctx, confinement.Command{Line: args.Command, Opened: opened, Unlock: args.Unlock}, at)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -199,8 +202,10 @@ func (s *Shell) run(ctx context.Context, args shellArgs, unlocked []tool.Need, a
 func (s *Shell) remarks(c *command, output string) []string {
 	failed := c.failure() != ""
 	notes := c.confined.Notes(output, failed)
-	if !isClosed(c.done) {
-		notes = append(notes, c.confined.ServerNotes()...)
+	jobs := slices.DeleteFunc(s.listJobs(), func(j job) bool { return isClosed(j.done) || j.confined == nil })
+	if len(jobs) > 0 || !isClosed(c.done) {
+		apart := slices.ContainsFunc(jobs, func(j job) bool { return j.process.Sandbox != c.process.Sandbox })
+		notes = append(notes, c.confined.JobNotes(apart)...)
 	}
 	if s.options.ExplainWithheld != nil && !c.remote && failed {
 		notes = append(notes, s.options.ExplainWithheld(c.line, output))

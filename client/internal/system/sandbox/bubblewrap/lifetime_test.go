@@ -9,7 +9,9 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/agent-code/agent-code/client/internal/system/egress"
@@ -162,6 +164,30 @@ func TestAFolderThatIsSwappedForALinkShowsNothing(t *testing.T) {
 	m.runner = confine.New(m.Options)
 	t.Cleanup(m.runner.Close)
 	_, got := m.job(sandbox.Spec{Script: "cat ~/private/key data/key 2>/dev/null; echo", Limits: sandbox.Limits{ReadOnly: []string{m.Root + "/data"}}})
+	if got != "" {
+		t.Errorf("the command printed %q", got)
+	}
+}
+
+func TestClosingAFolderTakesNoGuardOff(t *testing.T) {
+	if os.Getuid() == 0 {
+		// No folder is closed to root.
+		cmd := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
+		cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin", "CI=" + os.Getenv("CI")}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+		return
+	}
+	m := newMachine(t)
+	m.outside("git init -q project; mkdir project/api; echo SECRET >project/api/.env")
+	t.Cleanup(func() { m.outside("chmod 700 project/api") })
+	m.must("chmod 600 .git api")
+	m.refuses("chmod 700 .git; touch .git/hooks/pre-commit")
+	_, got := m.job(sandbox.Spec{
+		Script: "(chmod 700 api; cat api/.env) 2>/dev/null; echo", Limits: sandbox.Limits{Hidden: []string{m.Root + "/api/.env"}},
+	})
 	if got != "" {
 		t.Errorf("the command printed %q", got)
 	}

@@ -42,6 +42,8 @@ type Plan struct {
 	Approved bool
 	// Blanks is a folder that holds EmptyFile and LockedFolder.
 	Blanks string
+	// declared is Limits.Filtered.
+	declared bool
 }
 
 // These are in Plan.Blanks.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/system/proc"
@@ -38,8 +39,11 @@ type box struct {
 	// exited is closed when the helper has. It is nil before its start.
 	exited     chan struct{}
 	complaints sandbox.Tail
-	release    func()
-	following  sync.WaitGroup
+	// group is the process group of the launcher. breach says why the sandbox was ended under its commands.
+	group     int
+	breach    atomic.Pointer[error]
+	release   func()
+	following sync.WaitGroup
 }
 
 // startBox returns a sandbox that has passed its canary. Others may be waiting for it, so ctx cannot stop it.
@@ -52,7 +56,13 @@ func startBox(ctx context.Context, r *Runner, s *state, plan Plan, company strin
 	if err == nil {
 		err = b.prove(ctx, s, plan, r.options.Backend.Traits())
 	}
+	if err == nil && !b.pins.stoodStill() {
+		err = errChanged
+	}
 	if err == nil {
+		if r.options.Backend.Traits().Namespaces {
+			b.following.Go(func() { b.watchHidden(plan.Entries, b.group) })
+		}
 		return b, nil
 	}
 	changed := !b.pins.hold()
@@ -80,6 +90,7 @@ func (b *box) launch(r *Runner, s *state, plan Plan) (err error) {
 	b.client = helper.NewClient(ours)
 
 	network := gateway.Options{Published: &r.options.Shared.published, Group: s.root + "\x00" + b.company}
+	network.Unpublished = plan.declared
 	if r.options.Backend.Traits().Namespaces {
 		network.Inside = b.client
 	} else {
@@ -108,15 +119,16 @@ func (b *box) run(command []string, socket *os.File, files []*os.File) error {
 		return err
 	}
 	defer output.Close()
-	tree, err := b.supervisor.Start(&exec.Cmd{
+	cmd := &exec.Cmd{
 		Path: command[0], Args: append(command, helper.Program), Dir: "/", Env: []string{"GOMAXPROCS=2"},
 		Stdin: socket, Stdout: output, Stderr: output, ExtraFiles: files,
-	})
+	}
+	tree, err := b.supervisor.Start(cmd)
 	if err != nil {
 		complaints.Close()
 		return err
 	}
-	b.exited = make(chan struct{})
+	b.exited, b.group = make(chan struct{}), cmd.Process.Pid
 	b.following.Go(func() {
 		defer complaints.Close()
 		_, _ = io.Copy(&b.complaints, complaints)

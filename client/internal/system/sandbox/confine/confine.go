@@ -21,6 +21,7 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/helper"
+	"github.com/agent-code/agent-code/client/internal/system/sandbox/internal/boundary"
 )
 
 // Options configures a Runner. All paths are absolute.
@@ -59,6 +60,7 @@ type Runner struct {
 	mu sync.Mutex
 	// states goes by Limits.Apart.
 	states  map[string]*state
+	git     *gitSettings
 	release func()
 }
 
@@ -123,8 +125,9 @@ func (r *Runner) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Process
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	spec.Dir = cmp.Or(spec.Dir, s.root)
+	const tries = 3
 	p, err := r.start(ctx, s, spec)
-	if errors.Is(err, errChanged) || errors.Is(err, helper.ErrNotSent) {
+	for try := 1; try < tries && (errors.Is(err, errChanged) || errors.Is(err, helper.ErrNotSent)); try++ {
 		p, err = r.start(ctx, s, spec)
 	}
 	return p, err
@@ -143,7 +146,11 @@ func (r *Runner) prepare(ctx context.Context, apart string) (s *state, err error
 			return nil, err
 		}
 	}
-	s, err = newState(ctx, r.options, apart)
+	if r.git == nil {
+		r.git = &gitSettings{}
+		r.git.config, r.git.excludes = boundary.GitConfig(ctx, r.options.Host.Env(), r.options.Root, r.options.Home)
+	}
+	s, err = newState(r.options, *r.git, apart)
 	if err == nil {
 		r.states[apart] = s
 	}
@@ -156,11 +163,15 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox: %w", err)
 	}
-	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings}
+	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings, declared: spec.Limits.Filtered}
 	plan.Approved = spec.Limits.Approved && r.Enforced().OnlyProxy
 	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, spec.Limits.Company())
 	if err != nil {
 		return nil, err
+	}
+	if path := b.pins.lacking(spec.HiddenFiles, entries); path != "" {
+		leave()
+		return nil, fmt.Errorf("%s was moved or replaced just now, so it could not be hidden; try again", path)
 	}
 	given := spec.Env
 	spec.Env = s.variables(b.home, b.temp, plan.Network)
@@ -176,7 +187,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	}
 	spec.Env = slices.Concat(spec.Env, given)
 
-	t := &tree{places: places, report: r.reportOnConfig(places[0], spec), gone: make(chan struct{})}
+	t := &tree{box: b, places: places, report: r.reportOnConfig(places[0], spec), gone: make(chan struct{})}
 	p, err := r.options.Host.StartThrough(ctx, spec, func(cmd *exec.Cmd) (sandbox.Tree, error) {
 		restorer, err := r.restorerFor(s, places, entries, spec)
 		if err != nil {
@@ -202,6 +213,7 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 		leave()
 		close(t.gone)
 	}()
+	p.Sandbox = fmt.Sprintf("%p", b)
 	return p, nil
 }
 
@@ -243,6 +255,7 @@ func (r *Runner) Close() {
 // tree sweeps the repositories before anyone learns that the command is over.
 type tree struct {
 	sandbox.Tree
+	box      *box
 	places   []place
 	restorer *restorer
 	report   func()
@@ -259,7 +272,11 @@ func (t *tree) sweep() {
 
 func (t *tree) Wait() (int, error) {
 	defer t.sweep()
-	return t.Tree.Wait()
+	status, err := t.Tree.Wait()
+	if breach := t.box.breach.Load(); err != nil && breach != nil {
+		return status, *breach
+	}
+	return status, err
 }
 
 func (t *tree) Gone() <-chan struct{} { return t.gone }

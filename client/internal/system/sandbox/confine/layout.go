@@ -63,7 +63,10 @@ func (r *Runner) layOut(s *state, places []place, spec sandbox.Spec) ([]Entry, e
 			v.entries = append(v.entries, link)
 		}
 	}
+	// No file can be renamed from one mount to another, so a workspace has as few as it can.
+	v.moves = r.options.Backend.Traits().Namespaces
 	v.add(Locked, spec.Limits.Hidden...)
+	v.add(Guarded, withoutOwnEntries(spec.Limits.ReadOnly, places)...)
 	for path, text := range spec.Limits.StandIns {
 		standIn, err := s.keepCopy(filepath.Base(path), text)
 		if err != nil {
@@ -95,20 +98,24 @@ func (r *Runner) addWork(v *view, places []place, limits sandbox.Limits) {
 	v.add(kindOf(repository.Common), repository.Writable...)
 	// Without the rest of its work tree, git would commit those files as deleted.
 	v.add(Readable, repository.Top)
-	guarded := slices.Concat(repository.Guarded, limits.ReadOnly)
+	v.add(Guarded, repository.Guarded...)
 	for _, p := range places[1:] {
 		v.add(kindOf(p.dir), p.dir)
 		for _, path := range p.repository.Guarded {
 			if boundary.Within(path, p.dir) {
-				guarded = append(guarded, path)
+				v.add(Guarded, path)
 			}
 		}
 	}
-	// Guarding a folder that is itself an entry would hide it.
-	v.add(Guarded, slices.DeleteFunc(guarded, func(path string) bool {
-		isPlace := func(p place) bool { return p.dir == path && (path == root || !boundary.Within(path, root)) }
-		return slices.ContainsFunc(places, isPlace) || path == repository.Common && !boundary.Within(path, root)
-	})...)
+}
+
+// withoutOwnEntries leaves out the folders that addWork has made read-only itself. Guarding one would hide it.
+func withoutOwnEntries(readOnly []string, places []place) []string {
+	root, common := places[0].dir, places[0].repository.Common
+	return slices.DeleteFunc(slices.Clone(readOnly), func(path string) bool {
+		isPlace := path == common || slices.ContainsFunc(places, func(p place) bool { return p.dir == path })
+		return path == root || isPlace && !boundary.Within(path, root)
+	})
 }
 
 // addMachine hides what is the person's, and shows what tools need of that.

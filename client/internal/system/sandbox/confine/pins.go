@@ -15,6 +15,8 @@ var errChanged = errors.New("files changed while it was being set up")
 type pins struct {
 	files []*os.File
 	ids   map[string]helper.FileID
+	// folders has the times of change of the folders above hidden files, where those can be renamed.
+	folders map[string]int64
 }
 
 func (p *pins) close() {

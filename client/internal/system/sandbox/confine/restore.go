@@ -35,6 +35,9 @@ type restorer struct {
 	// displaced is the folder for what was found in their place.
 	displaced string
 	tell      func(note string)
+	// repository is to have no worktree in temp, where it would not last.
+	repository boundary.Repository
+	temp       string
 }
 
 // restorerFor returns nil if the backend guards the files itself.
@@ -44,6 +47,7 @@ func (r *Runner) restorerFor(s *state, places []place, entries []Entry, spec san
 	}
 	o := &r.options.Shared.originals
 	re := &restorer{originals: o, displaced: filepath.Join(s.dir, "displaced"), tell: spec.Stopped}
+	re.repository, re.temp = places[0].repository, s.temp
 	for _, p := range places {
 		for _, path := range p.repository.Restorable() {
 			holds := func(e Entry) bool { return e.Kind == Writable && e.Path != path && boundary.Within(path, e.Path) }
@@ -97,8 +101,13 @@ func (re *restorer) restore() {
 			restored = append(restored, path)
 		}
 	}
+	worktrees := re.repository.RemoveWorktreesIn(re.temp)
 	if re.tell == nil {
 		return
+	}
+	if worktrees > 0 {
+		re.tell("the sandbox took a worktree in $TMPDIR off git's list, since that folder does not last; " +
+			"make it elsewhere, with outside_sandbox")
 	}
 	if len(restored) > 0 {
 		note := "the sandbox took back a change to " + strings.Join(restored, ", ") + ", because git runs what its " +

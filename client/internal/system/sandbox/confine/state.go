@@ -2,7 +2,6 @@ package confine
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -31,9 +30,12 @@ type state struct {
 	links []Entry
 }
 
+// gitSettings is what boundary.GitConfig has returned.
+type gitSettings struct{ config, excludes string }
+
 // newState keeps what is apart in folders of its own. Else a process that may not write the workspace
 // could read what commands leave in /tmp, or plant code in their caches.
-func newState(ctx context.Context, o Options, apart string) (*state, error) {
+func newState(o Options, git gitSettings, apart string) (*state, error) {
 	if apart != "" {
 		o.StateDir = filepath.Join(o.StateDir, "apart", digest(apart))
 		o.CacheDir = filepath.Join(o.StateDir, "cache")
@@ -64,7 +66,7 @@ func newState(ctx context.Context, o Options, apart string) (*state, error) {
 	s := &state{
 		env: o.Host.Env(), root: root, home: home, dir: dir, temp: dir + "/tmp", cache: cache, settings: dir + "/settings",
 	}
-	return s, errors.Join(s.makeBlanks(), s.copySettings(ctx), s.fillCache())
+	return s, errors.Join(s.makeBlanks(), s.copySettings(git), s.fillCache())
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }
@@ -79,12 +81,12 @@ func (s *state) makeBlanks() error {
 // canary is a file that no command may open.
 func (s *state) canary() string { return filepath.Join(s.dir, "canary") }
 
-func (s *state) copySettings(ctx context.Context) error {
-	gitConfig, excludes := boundary.GitConfig(ctx, s.env, s.root, s.home)
-	if s.gitExcludes = excludes; strings.HasPrefix(excludes, "~/") {
-		s.gitExcludes = s.home + excludes[1:]
+func (s *state) copySettings(git gitSettings) error {
+	s.gitExcludes = git.excludes
+	if strings.HasPrefix(git.excludes, "~/") {
+		s.gitExcludes = s.home + git.excludes[1:]
 	}
-	copies := map[string]string{s.home + "/.gitconfig": gitConfig}
+	copies := map[string]string{s.home + "/.gitconfig": git.config}
 	for _, file := range toolchain.SettingsFiles(s.env, s.home) {
 		copies[file.Inside] = toolchain.WithoutCredentials(file.Path)
 	}

@@ -2,6 +2,8 @@ package confine
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,13 +38,20 @@ type Entry struct {
 	Path, Source string
 	// Around is the kind of the entry that it lies in.
 	Around Kind
+	// moves says that the folders above it may be renamed, and take it along.
+	moves bool
 }
+
+// conceals reports whether the entry keeps a file of the workspace from being read.
+func (e Entry) conceals() bool { return e.Kind == Locked || e.Kind == Guarded && e.Source != "" }
 
 // view gathers entries.
 type view struct {
 	// untrusted are the folders in which a command may have planted links.
 	untrusted []string
-	entries   []Entry
+	// moves is given to the entries that are added.
+	moves   bool
+	entries []Entry
 }
 
 // add enters a path that exists under its real name, with the links that lead there.
@@ -54,11 +63,17 @@ func (v *view) add(kind Kind, paths ...string) {
 
 func (v *view) addFrom(kind Kind, path, source string) {
 	resolved, links := trace(path)
+	if resolved == "" && (kind == Locked || kind == Guarded) {
+		// A command may have closed a folder on the way, to open it again once the entry is left out.
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrPermission) {
+			v.addFrom(Locked, filepath.Dir(path), "")
+		}
+	}
 	planted := slices.ContainsFunc(links, func(link Entry) bool { return withinAny(link.Path, v.untrusted) })
 	if resolved == "" || resolved == "/" || planted && kind != Hidden {
 		return
 	}
-	v.entries = append(append(v.entries, links...), Entry{Kind: kind, Path: resolved, Source: source})
+	v.entries = append(append(v.entries, links...), Entry{Kind: kind, Path: resolved, Source: source, moves: v.moves})
 }
 
 // trace is filepath.EvalSymlinks that also returns the links it met. The path is "" if it leads nowhere.
@@ -95,10 +110,9 @@ func withinAny(path string, dirs []string) bool {
 
 // flatten returns the entries in order, without those that would change nothing.
 func (v *view) flatten() (flat []Entry) {
-	slices.SortStableFunc(v.entries, func(a, b Entry) int {
-		return cmp.Or(strings.Compare(a.Path+"/", b.Path+"/"), cmp.Compare(b.Kind, a.Kind), strings.Compare(b.Source, a.Source))
-	})
+	slices.SortStableFunc(v.entries, inOrder)
 	open := []Entry{{Kind: Readable}}
+	var onTheWay []Entry
 	for _, e := range slices.CompactFunc(v.entries, func(a, b Entry) bool { return a.Path == b.Path }) {
 		for len(open) > 1 && !strings.HasPrefix(e.Path, open[len(open)-1].Path+"/") {
 			open = open[:len(open)-1]
@@ -108,16 +122,22 @@ func (v *view) flatten() (flat []Entry) {
 		if e.isRedundant() {
 			continue
 		}
-		if around.Kind == Writable {
-			// A folder on the way could be renamed, with the entry inside it, unless it is an entry too.
+		if around.Kind == Writable && !e.moves {
+			// A folder on the way could be renamed, and another made in its place, unless it is an entry too.
 			for _, dir := range Between(around.Path, e.Path) {
-				onTheWay := Entry{Kind: Writable, Path: dir, Around: Writable}
-				flat, open = append(flat, onTheWay), append(open, onTheWay)
+				onTheWay = append(onTheWay, Entry{Kind: Writable, Path: dir, Around: Writable})
 			}
 		}
 		flat, open = append(flat, e), append(open, e)
 	}
-	return flat
+	flat = append(flat, onTheWay...)
+	slices.SortStableFunc(flat, inOrder)
+	return slices.Compact(flat)
+}
+
+// inOrder has a folder before what is in it, and of the entries at one path the strictest first.
+func inOrder(a, b Entry) int {
+	return cmp.Or(strings.Compare(a.Path+"/", b.Path+"/"), cmp.Compare(b.Kind, a.Kind), strings.Compare(b.Source, a.Source))
 }
 
 func (e Entry) isRedundant() bool {
@@ -127,7 +147,7 @@ func (e Entry) isRedundant() bool {
 		return true
 	case e.Kind == Readable || e.Kind == Link:
 		return !unseen
-	case e.Kind == Locked || e.Kind == Guarded && e.Source != "":
+	case e.conceals():
 		return unseen
 	case e.Kind == Guarded:
 		return e.Around != Writable

@@ -38,6 +38,8 @@ type Options struct {
 	// Shared says that other gateways, of any process, may serve the same Inside. A port can have only one
 	// mirror, so each of them then has its mirrors only while a command of its own runs.
 	Shared bool
+	// Unpublished keeps the sandbox's servers from the machine.
+	Unpublished bool
 }
 
 // Gateway is safe for concurrent use.
@@ -46,6 +48,8 @@ type Gateway struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
+	// forwarding has a place for each forwarded connection that may be open.
+	forwarding chan struct{}
 
 	mu sync.Mutex
 	// lanes are in the order in which their commands started.
@@ -70,7 +74,7 @@ type lane struct {
 // New opens nothing yet.
 func New(o Options) *Gateway {
 	life, end := context.WithCancel(context.Background())
-	return &Gateway{options: o, life: life, end: end}
+	return &Gateway{options: o, life: life, end: end, forwarding: make(chan struct{}, maxConnections)}
 }
 
 // Enter readies the network for a command whose connections guard judges, and returns the variables

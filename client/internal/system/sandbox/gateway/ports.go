@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net"
 	"net/netip"
@@ -20,7 +21,7 @@ const (
 	// Ports are looked at this often while a command runs, and for a while after, since it may have started a daemon.
 	lookEvery, lookAfter = 200 * time.Millisecond, 5 * time.Second
 	// These bound the files that a sandbox, or a busy machine, can make the agent hold.
-	maxServers, maxMirrors = 64, 512
+	maxServers, maxMirrors, maxConnections = 64, 512, 4096
 	// A sandbox gets none of the machine's ports below this, which programs trust to be the system's.
 	firstFreePort = 1024
 )
@@ -138,7 +139,7 @@ func (g *Gateway) syncServers(inside map[uint16]netip.Addr) {
 	proxies := g.ProxyPorts()
 	for _, port := range slices.Sorted(maps.Keys(inside)) {
 		known := p.servers[port] != nil || p.mirrors[port] != nil || slices.Contains(proxies, port)
-		if known || !inside[port].IsValid() || len(p.servers) >= maxServers {
+		if known || g.options.Unpublished || !inside[port].IsValid() || len(p.servers) >= maxServers {
 			continue
 		}
 		server := netip.AddrPortFrom(inside[port], port).String()
@@ -230,10 +231,21 @@ func (g *Gateway) open(at Sockets, port uint16, connect func(context.Context) (n
 func (g *Gateway) serve(listener net.Listener, connect func(context.Context) (net.Conn, error)) {
 	for {
 		near, err := listener.Accept()
-		if err != nil {
+		if errors.Is(err, net.ErrClosed) {
 			return
+		} else if err != nil {
+			// The agent may be out of files for a moment.
+			time.Sleep(lookEvery)
+			continue
+		}
+		select {
+		case g.forwarding <- struct{}{}:
+		default:
+			near.Close()
+			continue
 		}
 		g.running.Go(func() {
+			defer func() { <-g.forwarding }()
 			far, err := connect(g.life)
 			if err != nil {
 				// A reset, so that a refusal does not pass for an empty answer.

@@ -92,3 +92,11 @@ func TestOtherChangesToARepositoryStay(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAWorktreeInTheTempFolderIsTakenOffTheList(t *testing.T) {
+	m := newRepository(t)
+	note := m.notesOf(`git worktree add -q --detach "$TMPDIR/brief"`)
+	if listed := m.outside("git worktree list"); !strings.Contains(note, "off git's list") || strings.Count(listed, "\n") != 2 {
+		t.Errorf("was told %q, and git lists %s", note, listed)
+	}
+}

@@ -69,7 +69,7 @@ func (r *Runner) openNetwork(ctx context.Context, s *session) (*network, error) 
 	}
 	n.gateway = gateway.New(gateway.Options{
 		Inside: n, Published: r.options.Published, Group: r.name + "\x00" + s.company,
-		Shared: !isSkills(s.container.Name),
+		Shared: !isSkills(s.container.Name), Unpublished: isSkills(s.container.Name),
 	})
 	return n, nil
 }

@@ -188,11 +188,16 @@ func limits(b boundary) {
 		Hidden: []string{b.Workspace + "/app/.env", b.Workspace + "/pay"}, ReadOnly: []string{b.Workspace + "/data/large"},
 		StandIns: map[string]string{b.Workspace + "/login": "public\n"},
 	}
-	b.refuses("cat app/.env", "cat pay/list", "mv app moved", "ln app/.env copy && cat copy", "rm app/.env", "echo >app/.env",
-		"echo >data/large", "rm -r data", "mv data moved", "grep -r SECRET app pay login")
+	b.refuses("cat app/.env", "cat pay/list", "ln app/.env copy && cat copy", "rm app/.env", "echo >app/.env",
+		"echo >data/large", "rm -r data", "grep -r SECRET app pay login")
 	b.expect("echo >app/new; echo >data/new; cat data/large", "rows\n")
+	b.expect("echo >app/old; ln app/old linked", "")
+	limited := b.spec.Limits
 	b.spec.Limits = sandbox.Limits{}
 	b.expect("cat app/.env pay/list", "SECRETSECRET")
+	// A folder that can be renamed takes its limits along.
+	b.spec.Limits = limited
+	b.refuses("mv app moved; mv data moved/data; cat moved/.env || echo >moved/data/large")
 }
 
 func workspaceAccess(b boundary) {

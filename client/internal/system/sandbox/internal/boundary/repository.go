@@ -39,6 +39,7 @@ func FindRepository(workspace, home string) Repository {
 			r.guard(dotGit)
 			r.Common = commonFolder(dotGit, workspace)
 		}
+		reopen(r.Common)
 		if !isGitFolder(r.Common) {
 			return Repository{Guarded: r.Guarded}
 		}
@@ -103,6 +104,7 @@ func (r *Repository) guardFolder(dir, workspace string) {
 	worktrees, _ := os.ReadDir(filepath.Join(dir, "worktrees"))
 	for _, entry := range worktrees {
 		own := filepath.Join(dir, "worktrees", entry.Name())
+		reopen(own)
 		dotGit := follow(own, read(filepath.Join(own, "gitdir")))
 		inSight := Within(dotGit, workspace) || dotGit == filepath.Join(r.Top, ".git")
 		if inSight && Direct(own) {
@@ -117,6 +119,7 @@ func (r *Repository) guardFolder(dir, workspace string) {
 
 func (r *Repository) guardSubmodules(dir, workspace string) {
 	_ = filepath.WalkDir(filepath.Join(dir, "modules"), func(path string, _ fs.DirEntry, _ error) error {
+		reopen(path)
 		if !isGitFolder(path) {
 			return nil
 		}
@@ -141,6 +144,30 @@ func (r Repository) Sweep() {
 			_ = os.Remove(path) // The next sweep tries again.
 		}
 	}
+}
+
+// reopen gives the owner back the use of a folder of git's. A command could close it, so that what it holds
+// is not found and guarded, and the next command open it again.
+func reopen(dir string) {
+	const owners = 0o700
+	if info, err := os.Lstat(dir); err == nil && info.IsDir() && info.Mode()&0o500 != 0o500 {
+		_ = os.Chmod(dir, info.Mode()|owners) // It is somebody else's then.
+	}
+}
+
+// RemoveWorktreesIn takes the linked worktrees that lie in a folder off git's list, and returns how many there were.
+func (r Repository) RemoveWorktreesIn(dir string) (count int) {
+	if r.Common == "" || !Direct(r.WorktreesFolder()) {
+		return 0
+	}
+	worktrees, _ := os.ReadDir(r.WorktreesFolder()) // Then there are none.
+	for _, entry := range worktrees {
+		own := filepath.Join(r.WorktreesFolder(), entry.Name())
+		if entry.IsDir() && Within(follow(own, read(filepath.Join(own, "gitdir"))), dir) && os.RemoveAll(own) == nil {
+			count++
+		}
+	}
+	return count
 }
 
 // isGitFolder asks for no more than a command is unable to take away from a guarded one.
