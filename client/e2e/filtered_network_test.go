@@ -174,6 +174,9 @@ func TestASkillIsHeldToItsPermissions(t *testing.T) {
 	c.tries(inAuto, "reader {}", "did: read env data a.", "hermit {}", "did: data.", "plain {}", "did: read write env data a b.")
 	c.tries(inAuto+" --deny web("+siteA+")", "reader {}", "did: read env data.")
 
+	c.configure(settings{"sandbox": settings{}, "permission_mode": "confined"})
+	c.serveMCP().gets("plain", settings{}, "did: read write data.")
+
 	c.declaring("broken", "workspace: everything")
 	c.tries(inAuto, "broken {}", "everything")
 	c.equal(c.has("broken"), false)

@@ -182,7 +182,7 @@ func TestClosingAFolderTakesNoGuardOff(t *testing.T) {
 	}
 	m := newMachine(t)
 	m.outside("git init -q project; mkdir project/api; echo SECRET >project/api/.env")
-	t.Cleanup(func() { m.outside("chmod 700 project/api") })
+	defer m.outside("chmod 700 project/api")
 	m.must("chmod 600 .git api")
 	m.refuses("chmod 700 .git; touch .git/hooks/pre-commit")
 	_, got := m.job(sandbox.Spec{
