@@ -89,10 +89,10 @@ func (f *finder) beginTask() {
 // search is one use of the finder, whose lock it holds.
 type search struct {
 	*finder
-	policy    permission.Policy
-	unchanged map[area]*listing
-	visited   map[string]bool
-	found     []kept
+	policy permission.Policy
+	// known has the listings that are still good, and nil for each folder that this search has come by.
+	known map[string]*listing
+	found []kept
 }
 
 // find lists what may have to be kept in the areas, and the denied paths.
@@ -103,8 +103,7 @@ func (f *finder) find(policy permission.Policy, areas []area, denials []string) 
 		f.rules, f.listings = rules, nil
 	}
 	f.contents.forgetIndexes()
-	s := &search{finder: f, policy: policy.ForManyFiles(), unchanged: f.takeUnchanged()}
-	s.visited = make(map[string]bool, len(s.unchanged))
+	s := &search{finder: f, policy: policy.ForManyFiles(), known: f.takeUnchanged()}
 	for _, a := range areas {
 		s.walk(a, git.Top(a.dir))
 	}
@@ -125,12 +124,12 @@ func (f *finder) find(policy permission.Policy, areas []area, denials []string) 
 }
 
 // takeUnchanged looks at the folders of the last search on all cores. That is most of a search's work.
-func (f *finder) takeUnchanged() map[area]*listing {
+func (f *finder) takeUnchanged() map[string]*listing {
 	parallel.Each(len(f.listings), func(i int) { f.listings[i].check(f.thorough) })
-	unchanged := make(map[area]*listing, len(f.listings))
+	unchanged := make(map[string]*listing, len(f.listings))
 	for _, l := range f.listings {
 		if l.current {
-			unchanged[l.area] = l
+			unchanged[l.dir] = l
 		}
 	}
 	f.listings, f.thorough = f.listings[:0], false
@@ -149,12 +148,12 @@ func (l *listing) check(thorough bool) {
 }
 
 func (s *search) walk(a area, top string) {
-	if s.visited[a.dir] {
+	l, found := s.known[a.dir]
+	if found && l == nil {
 		return
 	}
-	s.visited[a.dir] = true
-	l := s.unchanged[a]
-	if l == nil {
+	s.known[a.dir] = nil
+	if l == nil || l.scope != a.scope {
 		info, err := os.Lstat(a.dir)
 		if err != nil || !info.IsDir() {
 			return

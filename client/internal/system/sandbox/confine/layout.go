@@ -34,7 +34,7 @@ func (r *Runner) places(s *state) (places []place) {
 
 // layOut is the boundary: what one command sees, and what it may write.
 func (r *Runner) layOut(s *state, places []place, spec sandbox.Spec) ([]Entry, error) {
-	v := &view{untrusted: []string{s.temp, s.cache}}
+	v := &view{untrusted: []string{s.temp, s.cache}, noLinks: map[string]bool{}}
 	for _, p := range places {
 		v.untrusted = append(v.untrusted, p.dir)
 	}
@@ -92,7 +92,7 @@ func (r *Runner) addWork(v *view, places []place, limits sandbox.Limits) {
 		}
 		return Writable
 	}
-	_, links := trace(r.options.Root)
+	_, links := v.trace(r.options.Root)
 	v.entries = append(append(v.entries, links...), Entry{Kind: kindOf(root), Path: root})
 	v.add(kindOf(repository.Common), repository.Common)
 	v.add(kindOf(repository.Common), repository.Writable...)

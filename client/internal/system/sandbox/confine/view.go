@@ -50,7 +50,9 @@ type view struct {
 	// untrusted are the folders in which a command may have planted links.
 	untrusted []string
 	// moves is given to the entries that are added.
-	moves   bool
+	moves bool
+	// noLinks has the paths that trace has found to be none.
+	noLinks map[string]bool
 	entries []Entry
 }
 
@@ -62,7 +64,7 @@ func (v *view) add(kind Kind, paths ...string) {
 }
 
 func (v *view) addFrom(kind Kind, path, source string) {
-	resolved, links := trace(path)
+	resolved, links := v.trace(path)
 	if resolved == "" && (kind == Locked || kind == Guarded) {
 		// A command may have closed a folder on the way, to open it again once the entry is left out.
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrPermission) {
@@ -77,7 +79,7 @@ func (v *view) addFrom(kind Kind, path, source string) {
 }
 
 // trace is filepath.EvalSymlinks that also returns the links it met. The path is "" if it leads nowhere.
-func trace(path string) (resolved string, links []Entry) {
+func (v *view) trace(path string) (resolved string, links []Entry) {
 	const maxLinks = 40
 	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
 		return "", nil
@@ -87,9 +89,13 @@ func trace(path string) (resolved string, links []Entry) {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, name)
+		if v.noLinks[next] {
+			resolved = next
+			continue
+		}
 		target, err := os.Readlink(next)
 		if err != nil {
-			resolved = next
+			resolved, v.noLinks[next] = next, true
 			continue
 		}
 		links = append(links, Entry{Kind: Link, Path: next, Source: target})
