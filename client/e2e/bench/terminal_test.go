@@ -154,6 +154,11 @@ func terminalMachine(b *testing.B) (*rig.Machine, chan string) {
 func streamingModel(b *testing.B) (url string, chunks chan string) {
 	chunks = make(chan string)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		// The agent first asks what the endpoint knows of the model.
+		if !strings.HasSuffix(request.URL.Path, "/chat/completions") {
+			http.NotFound(w, request)
+			return
+		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		for {
 			select {

@@ -3,6 +3,7 @@ package confine
 import (
 	"context"
 	"os"
+	"time"
 
 	"github.com/agent-code/agent-code/client/internal/system/sandbox"
 	"github.com/agent-code/agent-code/client/internal/system/sandbox/gateway"
@@ -44,6 +45,8 @@ type Plan struct {
 	Blanks string
 	// declared is Limits.Filtered.
 	declared bool
+	// linger, if set, is how long the sandbox need wait for another command.
+	linger time.Duration
 }
 
 // These are in Plan.Blanks.

@@ -165,6 +165,9 @@ func (r *Runner) start(ctx context.Context, s *state, spec sandbox.Spec) (*sandb
 	}
 	plan := Plan{Entries: entries, Network: r.networkFor(spec), Blanks: s.settings, declared: spec.Limits.Filtered}
 	plan.Approved = spec.Limits.Approved && r.Enforced().OnlyProxy
+	if spec.Guard == nil && spec.Limits.Apart != "" {
+		plan.linger = briefly
+	}
 	b, leave, err := r.options.Shared.enter(ctx, r, s, plan, spec.Limits.Company())
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,8 @@ import (
 
 const (
 	// A sandbox with no process in it ends after idleFor. Its files stay, so only the next command's start can tell.
-	idleFor = time.Minute
+	// One that only the agent's own looks at a repository use ends sooner, since those come far apart.
+	idleFor, briefly = time.Minute, 2 * time.Second
 	// spare is how many such sandboxes a workspace keeps until then.
 	spare = 4
 )
@@ -35,6 +37,7 @@ func (sh *Shared) Published() *gateway.Published { return &sh.published }
 // lease is a sandbox and who uses it. Shared.mu guards its fields.
 type lease struct {
 	key, root string
+	linger    time.Duration
 	// started is closed once box or err is set, after which they do not change.
 	started chan struct{}
 	box     *box
@@ -49,7 +52,7 @@ type lease struct {
 // leave once, when its command is gone.
 func (sh *Shared) enter(ctx context.Context, r *Runner, s *state, plan Plan, company string) (b *box, leave func(), err error) {
 	key := fmt.Sprintf("%s %s %t %q %#v", r.Name(), plan.Network, plan.Approved, company, plan.Entries)
-	l, isNew := sh.take(r, key, s.root)
+	l, isNew := sh.take(r, key, s.root, cmp.Or(plan.linger, idleFor))
 	if isNew {
 		l.box, l.err = startBox(ctx, r, s, plan, company)
 		close(l.started)
@@ -63,7 +66,7 @@ func (sh *Shared) enter(ctx context.Context, r *Runner, s *state, plan Plan, com
 	return l.box, func() { sh.leave(l) }, nil
 }
 
-func (sh *Shared) take(r *Runner, key, root string) (l *lease, isNew bool) {
+func (sh *Shared) take(r *Runner, key, root string, linger time.Duration) (l *lease, isNew bool) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	at := slices.IndexFunc(sh.leases, func(l *lease) bool { return l.key == key && l.serves() })
@@ -75,6 +78,7 @@ func (sh *Shared) take(r *Runner, key, root string) (l *lease, isNew bool) {
 	}
 	sh.leases = append(sh.leases, l)
 	l.commands++
+	l.linger = max(l.linger, linger)
 	if !slices.Contains(l.holders, r) {
 		l.holders = append(l.holders, r)
 	}
@@ -110,7 +114,7 @@ func (sh *Shared) leave(l *lease) {
 	if l.idle != nil {
 		l.idle.Stop()
 	}
-	l.idle = time.AfterFunc(idleFor, func() { sh.endIfIdle(l) })
+	l.idle = time.AfterFunc(l.linger, func() { sh.endIfIdle(l) })
 }
 
 // endIfIdle spares a sandbox in which something has detached itself, such as a database, and looks again later.

@@ -23,8 +23,8 @@ import (
 	"github.com/agent-code/agent-code/client/internal/system/proc"
 )
 
-// Any program that can make a sandbox can so be its helper, a test too. And the helper is spared
-// the time and the memory that the packages after this one take to start.
+// Any program that can make a sandbox can so be its helper. A test that had to say so in its TestMain, and
+// did not, would run itself again in the sandbox.
 func init() { //nolint:gochecknoinits // See above.
 	at := slices.Index(os.Args[:min(2, len(os.Args))], Program)
 	if at < 0 {
