@@ -77,7 +77,7 @@ func TestConfinedHidesGuardedAndDeniedFilesFromScripts(t *testing.T) {
 		"$ mv config moved; ln .env copy; cp -r deploy again; git update-index --add deploy/*; sh print.sh", "",
 		"$ sh print.sh | base64 -w0 | base64 -d", "https://example.com/a.git",
 	)
-	c.includes(results[0], ".env, config/.env.production, deploy/account.json", "unlock", "save-exact", "TEMPLATE")
+	c.includes(results[0], ".env, config/.env.production (tracked", "deploy/account.json", "unlock", "save-exact", "TEMPLATE")
 	c.excludes(results, leak, "PRIVATE KEY", "masked")
 	// The other modes keep their meaning.
 	c.tries(inAuto, "$ sh print.sh", leak+"-untracked")
@@ -122,7 +122,8 @@ func TestGitWorksBesideHiddenFiles(t *testing.T) {
 	c := inRepository(t, "a.txt", "1\n", ".env.test", "TRACKED=1\n", "testdata/server.key", fixture, ".claude/settings.json", "{}")
 	c.Write(".env", leak)
 	c.tries(inConfined,
-		"$ echo 2 >>a.txt", "no output", "$ sh -c 'sh a.txt'", "hides .env, .env.test;", "$ git stash -q && env true && git stash pop -q", "no output",
+		"$ echo 2 >>a.txt", "no output", "$ sh -c 'sh a.txt'", "hides .env, .env.test (tracked", "$ git stash -q && env true && git stash pop -q", "no output",
+		"$ git --no-pager diff --name-only; git ls-files -m", "a.txt\na.txt\n",
 		"$ git add -A && git commit -qm second && git status --short", "no output",
 	)
 	c.equal(c.git("show", "--name-status", "--format=%s"), "second\n\nM\ta.txt\n")
@@ -253,8 +254,9 @@ func TestAHiddenFileStaysHiddenWhereverAScriptPutsIt(t *testing.T) {
 	c.Write("settings.yml", privateKey(t))
 	const flags = inConfined + " --deny read(hr/pay.txt)"
 	_, results := c.tries(flags, "$ sh pose.sh", "", "$ git mv api/a.go lib/a.go", "no output",
-		"$ mkdir node_modules && mv api node_modules/api && mv hr staff", "no output", "$ sh print.sh", "node_modules/api/.env")
-	_, later := c.tries(flags, "$ sh print.sh", "staff/pay.txt (denied")
+		"$ mkdir node_modules && mv api node_modules/api && mv hr staff", "no output",
+		`read {"path":"staff/pay.txt"}`, "denied by the rule", `grep {"pattern":"made"}`, "", "$ sh print.sh", "node_modules/api/.env")
+	_, later := c.tries(flags, `read {"path":"staff/pay.txt"}`, "denied by the rule", "$ sh print.sh", "staff/pay.txt (denied")
 	c.excludes(append(results, later...), leak, "masked")
 	c.tries(inConfined, "$ sh print.sh", leak+"-denied")
 }
@@ -289,7 +291,7 @@ func TestSavingAHiddenFileEndsTheJobsThatWouldGetIt(t *testing.T) {
 	c.answering(e, "", "$ cp watch.sh other.env", "no output", "$ ps ax", "the jobs tool lists and kills it", `jobs {"id":1}`, "running")
 	c.Write("draft", leak)
 	rig.Check(t, os.Rename(c.Path("draft"), c.Path(".env")))
-	_, results := c.answering(e, "", `jobs {"id":1,"wait_seconds":60}`, ".env was replaced", "$ echo again", "again")
+	_, results := c.answering(e, "", "$ sleep 1", "job 1 is over", `jobs {"id":1,"wait_seconds":60}`, ".env was replaced")
 	c.excludes(results, leak)
 }
 
@@ -319,4 +321,14 @@ func TestUnlockAsksInAChatsFirstCommandAndAStopHookIsCovered(t *testing.T) {
 	c.configure(settings{"sandbox": settings{}, "hooks": settings{"Stop": []any{settings{"hooks": []any{wipe}}}}})
 	c.tries(inConfined, writing("a.txt", "x"), "")
 	c.equal(len(c.Read("out/model.bin")), 17<<20)
+}
+
+func TestALinkWithAGuardedNameGuardsItsFile(t *testing.T) {
+	c := inRepository(t, "print.sh", printAll)
+	c.Write("cfg/development", leak)
+	rig.Check(t, os.Symlink("cfg/development", c.Path(".env")))
+	_, results := c.tries(inConfined, `read {"path":".env"}`, "no one to ask", "$ cat .env", "no one to ask", `grep {"pattern":"made"}`, "",
+		"$ sh print.sh", "hides cfg/development", `shell {"command":"sh print.sh","unlock":[".env"]}`, "no one to ask")
+	c.excludes(results, leak)
+	c.tries(inConfined+" --allow read(.env)", "$ sh print.sh", leak, `read {"path":".env"}`, leak)
 }

@@ -196,3 +196,13 @@ func TestASkillsServerStaysInItsSandbox(t *testing.T) {
 		t.Error("the machine reaches it")
 	}
 }
+
+func TestASkillThatDeclaresALocalPortAsksForIt(t *testing.T) {
+	rig.Need(t, "python3")
+	c := inRepository(t)
+	address := strings.Replace(c.localSite(), "localhost", "127.0.0.1", 1)
+	c.declaring("local", `network: ["`+address+`"]`)
+	c.Write(c.skillPath("local/skill.py"), toolSource("local", "import urllib.request",
+		`return urllib.request.urlopen("http://`+address+`").read().decode()`))
+	c.answering(c.embedIn("confined"), "yes", "local {}", "local page")
+}

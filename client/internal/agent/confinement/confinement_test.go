@@ -172,3 +172,15 @@ func TestTheRecordOfMovedFilesOfVersion1Opens(t *testing.T) {
 		t.Errorf("it hides %q", spec.Limits.Hidden)
 	}
 }
+
+func TestAFileThatThePersonHasRenamedIsJudgedByItsNewName(t *testing.T) {
+	f := newFixture(t)
+	sandboxtest.Write(t, f.root, map[string]string{".env": "NAME=\n"})
+	f.command()
+	if err := os.Rename(f.root+"/.env", f.root+"/.env.example"); err != nil {
+		t.Fatal(err)
+	}
+	if _, spec := f.command(); len(spec.Limits.Hidden) > 0 || f.chat.HiddenAs(f.root+"/.env.example") != "" {
+		t.Errorf("it hides %q", spec.Limits.Hidden)
+	}
+}

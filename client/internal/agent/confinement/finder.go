@@ -84,6 +84,16 @@ func (f *finder) beginTask() {
 	defer f.mu.Unlock()
 	f.thorough, f.nested = true, nil
 	clear(f.contents.inHistory)
+	if f.follower.held == nil {
+		f.follower.aliases.Store(nil)
+	}
+}
+
+func (f *finder) isTracked(k kept) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_, tracked := f.contents.tracked(k.top, k.path)
+	return tracked
 }
 
 // search is one use of the finder, whose lock it holds.
@@ -103,6 +113,8 @@ func (f *finder) find(policy permission.Policy, areas []area, denials []string) 
 		f.rules, f.listings = rules, nil
 	}
 	f.contents.forgetIndexes()
+	// A search goes by paths alone. The follower adds what is hidden for another.
+	policy.HiddenAs = nil
 	s := &search{finder: f, policy: policy.ForManyFiles(), known: f.takeUnchanged()}
 	for _, a := range areas {
 		s.walk(a, git.Top(a.dir))
@@ -197,7 +209,9 @@ func (s *search) judge(l *listing, path string, entry fs.DirEntry, byContent boo
 	keep := func(path string, why reason) { l.kept = append(l.kept, kept{path: path, reason: why, top: l.top}) }
 	switch {
 	case entry.Type()&fs.ModeSymlink != 0:
-		// A link is judged by where it leads.
+		if target := secretBehind(path, entry); target != "" && l.scope != onlyDenied {
+			l.kept = append(l.kept, kept{path: target, reason: secretName, top: git.Top(target), link: path})
+		}
 		return
 	case entry.Name() == ".git":
 		if _, isAround := workspace.Within(l.top, s.policy.Root); entry.IsDir() && !isAround && l.scope != onlyDenied {

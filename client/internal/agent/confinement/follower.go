@@ -1,12 +1,15 @@
 package confinement
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/agent-code/agent-code/client/internal/system/git"
 	"github.com/agent-code/agent-code/client/internal/system/statefile"
@@ -19,6 +22,8 @@ type follower struct {
 	record statefile.File[[]followed]
 	// held has the files that were hidden at the last search, by their path then.
 	held map[string]heldFile
+	// aliases has the same for any goroutine. It is nil until it is first needed.
+	aliases atomic.Pointer[[]alias]
 }
 
 // followed is an entry of the record.
@@ -45,7 +50,7 @@ func (f *follower) follow(found []kept, reasonFor func(from, now string) (reason
 	origins, reasons := map[string]string{}, map[string]reason{}
 	for _, k := range found {
 		if k.isHidden() {
-			origins[k.path], reasons[k.path] = k.path, k.reason
+			origins[k.path], reasons[k.path] = cmp.Or(k.link, k.path), k.reason
 		}
 	}
 	located, err := f.locate()
@@ -85,7 +90,8 @@ func (f *follower) locate() (map[string]heldFile, error) {
 		if other, taken := located[now]; taken && !os.SameFile(other.info, file.info) {
 			return nil, fmt.Errorf("%s is being moved, so it could not be hidden; try again", now)
 		}
-		if now != "" {
+		// No command can change the file's own name. If the person has, it is judged by the new one.
+		if filepath.Base(now) == filepath.Base(path) {
 			located[now] = file
 		}
 	}
@@ -106,6 +112,11 @@ func (f *follower) hold(origins map[string]string, located map[string]heldFile) 
 	maps.DeleteFunc(f.held, func(_ string, file heldFile) bool { return inUse[file.handle] })
 	f.close()
 	f.held = held
+	aliases := make([]alias, 0, len(held))
+	for path, file := range held {
+		aliases = append(aliases, alias{path, file.from, file.info})
+	}
+	f.aliases.Store(&aliases)
 }
 
 // save keeps what another chat has recorded meanwhile.

@@ -43,6 +43,8 @@ type kept struct {
 	reason reason
 	// top is the work tree that it lies in, or "".
 	top string
+	// link is set if it is guarded by the name of a link to it.
+	link string
 	// file is what a hidden path led to when it was found. It may be nil.
 	file fs.FileInfo
 }

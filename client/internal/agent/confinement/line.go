@@ -12,7 +12,7 @@ import (
 type commandLine struct {
 	// onlyReads says that it changes nothing, and so may well print an error that is not its own.
 	onlyReads bool
-	// usesGit says that it has one of git's everyday commands, and onlyGit that all others just read.
+	// usesGit says that it runs git, and onlyGit that it has nothing but git's everyday commands and those that read.
 	usesGit, onlyGit bool
 	// addsToGit says that git may take in every file that is not ignored, and namesBranch that it renames or deletes one.
 	addsToGit, namesBranch bool
@@ -38,7 +38,7 @@ func readLine(text string) commandLine {
 		isGit := words[0] == "git"
 		isEveryday := isGit && slices.Contains(everyday, words[1])
 		runsMore := command.Dynamic || len(command.Redirects) > 0 || words[1] == "rebase" && hasWord("-x", "--ex")
-		line.usesGit = line.usesGit || isEveryday
+		line.usesGit = line.usesGit || isGit
 		line.onlyGit = line.onlyGit && !runsMore && (isEveryday || command.ReadOnly)
 		line.addsToGit = line.addsToGit || isGit && (slices.Contains(words, "add") || slices.Contains(words, "stash"))
 		line.namesBranch = line.namesBranch || isGit && words[1] == "branch" && hasWord("-d", "-D", "-m", "-M", "--delete", "--move")

@@ -65,7 +65,11 @@ func aboutConnection(err error) error {
 // unasked reports whether a destination needs no rule, and refuses one that a skill has not declared.
 func (p *Process) unasked(to egress.Destination) (bool, error) {
 	if d := p.declared; d != nil && d.Network != nil {
-		named := d.NamesHost(to.Host, to.Port)
+		names := []string{to.Host}
+		if to.Host == "localhost" {
+			names = append(names, "127.0.0.1", "::1")
+		}
+		named := slices.ContainsFunc(names, func(name string) bool { return d.NamesHost(name, to.Port) })
 		switch {
 		case named:
 			return !to.Private, nil

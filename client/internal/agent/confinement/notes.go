@@ -155,6 +155,10 @@ func (p *Process) nameOf(k kept) string {
 		name = k.path
 	}
 	switch k.reason {
+	case secretName:
+		if p.chat.finder.isTracked(k) {
+			return name + " (tracked, so git in a script takes it for changed)"
+		}
 	case denied:
 		return name + " (denied by a rule, for good)"
 	case unsaved:

@@ -79,6 +79,13 @@ func (p Policy) inTemp(abs string) bool {
 // OpensGuarded reports whether a rule allows reading a file although it is guarded.
 func (p Policy) OpensGuarded(abs string) bool { return p.opens(abs, func(string) bool { return true }) }
 
+func (p Policy) hiddenAs(abs string) string {
+	if p.HiddenAs == nil {
+		return ""
+	}
+	return p.HiddenAs(abs)
+}
+
 // Protects reports whether a file is guarded from edits, or denied to them.
 func (p Policy) Protects(abs string) bool {
 	_, denied := p.denies("edit", abs)

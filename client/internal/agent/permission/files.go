@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 // It is asked about every file there, so it opens only those that are named like keys.
 func (p Policy) Readable(abs string) bool {
 	return p.opens(abs, func(abs string) bool {
-		return p.isOwn(abs) || secret.MayBeSecretFile(abs) && secret.FileHolds(abs)
+		return p.isOwn(abs) || secret.MayBeSecretFile(abs) && secret.FileHolds(abs) || p.isGuardedAsOther(abs)
 	})
 }
 
@@ -91,8 +92,12 @@ func (p Policy) nameOf(abs string) string {
 }
 
 func (p Policy) denies(kind, abs string) (Rule, bool) {
+	if len(p.Deny) == 0 {
+		return Rule{}, false
+	}
+	from := cmp.Or(p.hiddenAs(abs), abs)
 	for _, rule := range p.Deny {
-		if rule.matchesPath(kind, p.Root, abs, true) {
+		if rule.matchesPath(kind, p.Root, abs, true) || from != abs && rule.matchesPath(kind, p.Root, from, true) {
 			return rule, true
 		}
 	}
@@ -100,14 +105,31 @@ func (p Policy) denies(kind, abs string) (Rule, bool) {
 }
 
 func (p Policy) allows(kind, abs string, guarded bool) bool {
-	return slices.ContainsFunc(p.Allow, func(r Rule) bool {
-		return r.matchesPath(kind, p.Root, abs, false) && (!guarded || r.spellsOut(abs))
-	})
+	covers := func(abs string) bool {
+		return slices.ContainsFunc(p.Allow, func(r Rule) bool {
+			return r.matchesPath(kind, p.Root, abs, false) && (!guarded || r.spellsOut(abs))
+		})
+	}
+	if covers(abs) {
+		return true
+	}
+	// A rule for .env opens the file that a link of that name leads to.
+	from := p.hiddenAs(abs)
+	return kind == "read" && guarded && p.folderOf(abs) != "" && from != "" && !secret.FileHolds(abs) && covers(from)
 }
 
 func (p Policy) isOpen(abs string) bool { return p.Open != nil && p.Open(abs) }
 
-func (p Policy) isSecret(abs string) bool { return p.isOwn(abs) || secret.FileHolds(abs) }
+func (p Policy) isSecret(abs string) bool {
+	return p.isOwn(abs) || secret.FileHolds(abs) || p.isGuardedAsOther(abs)
+}
+
+// isGuardedAsOther reports whether a file is guarded for another path than its own, or is a folder that is hidden
+// because nobody can tell what it holds.
+func (p Policy) isGuardedAsOther(abs string) bool {
+	from := p.hiddenAs(abs)
+	return from != "" && (from != abs || workspace.IsFolder(abs))
+}
 
 // isOwn reports whether a file is among the agent's own settings and data.
 func (p Policy) isOwn(abs string) bool { return p.isPrivate(abs) && !p.isOpen(abs) }

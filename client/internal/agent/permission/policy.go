@@ -113,6 +113,8 @@ type Policy struct {
 	Unenforced func(Mode) string
 	// Unfiltered reports whether a skill would get more of the network than it has declared. It may be nil.
 	Unfiltered func(skill string) bool
+	// HiddenAs returns the path by which a file is known to be guarded or denied, or "". It may be nil.
+	HiddenAs func(abs string) string
 	// Temp is the folder that confined commands have as /tmp, or "".
 	Temp string
 	// AskGit runs a read-only git command in a folder. It is asked only about a diff, and may be nil.

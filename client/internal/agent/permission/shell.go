@@ -116,7 +116,7 @@ func (p Policy) hiddenFromRedirection(abs string) Decision {
 func (p Policy) readBy(command shellline.Command, abs string) Decision {
 	mayMake := !command.ReadOnly && command.Diff == nil
 	return p.readUnless(abs, func(abs string) bool {
-		if p.isOwn(abs) {
+		if p.isOwn(abs) || !command.Blind && p.isGuardedAsOther(abs) {
 			return true
 		}
 		return !command.Blind && !secret.IsSourceCode(abs) && secret.FileHolds(abs) && !(mayMake && p.isYetToBeMade(abs))

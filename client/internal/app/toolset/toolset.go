@@ -108,7 +108,7 @@ func New(options Options) *Set {
 	})
 	temp := workspace.Resolve(ts.Root, filepath.Join(ts.runner.folders().State, "tmp"))
 	ts.Gate.Change(func(p *permission.Policy) {
-		p.Unenforced, p.Temp = ts.confinement.Unenforced, temp
+		p.Unenforced, p.HiddenAs, p.Temp = ts.confinement.Unenforced, ts.confinement.HiddenAs, temp
 		p.Confined, p.LacksSandbox, p.RootInside = ts.runner.confines, ts.lacksSandbox, ts.runner.Path(ts.Root)
 		p.AskGit, p.Env = ts.askGit, ts.Settings.Env
 	})

@@ -47,6 +47,11 @@ func (c *Chat) firstStatus() protocol.Status {
 // SetMode changes the permission mode, from the next tool call and for an open question. Any
 // goroutine may call it.
 func (c *Chat) SetMode(mode permission.Mode) {
+	was := c.Status()
+	keepsMore := mode.KeepsFiles() || mode == permission.Plan
+	if keepsMore && was.RunningJobs > 0 && was.Mode != protocol.Mode(mode) {
+		c.Notify("The jobs that are running keep the access that they were started with. /jobs lists and stops them.")
+	}
 	c.changeStatus(func(status *protocol.Status) {
 		c.Gate.Change(func(p *permission.Policy) { p.Mode = mode })
 		if status.Mode != protocol.ModePlan {

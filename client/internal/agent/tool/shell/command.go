@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/agent-code/agent-code/client/internal/agent/confinement"
@@ -32,6 +33,8 @@ type command struct {
 	// done is closed when nothing runs and all output is in, and guards stopped.
 	done    chan struct{}
 	stopped error
+	// lossTold says that the model has heard of err.
+	lossTold atomic.Bool
 }
 
 // quietEnv keeps programs from waiting for a person or drawing for a terminal.

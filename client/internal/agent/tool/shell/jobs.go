@@ -66,6 +66,16 @@ func (s *Shell) countJobs() {
 	}
 }
 
+// lostJobs tells, once, of the jobs that have ended with their sandbox. The result of shown says so itself.
+func (s *Shell) lostJobs(shown *command) (notes []string) {
+	for _, j := range s.listJobs() {
+		if j.confined != nil && isClosed(j.done) && j.err != nil && !j.lossTold.Swap(true) && j.command != shown {
+			notes = append(notes, fmt.Sprintf("job %d is over: %v", j.id, j.err))
+		}
+	}
+	return notes
+}
+
 func (s *Shell) findJob(id int) (job, error) {
 	for _, j := range s.listJobs() {
 		if j.id == id {

@@ -207,6 +207,7 @@ func (s *Shell) remarks(c *command, output string) []string {
 		apart := slices.ContainsFunc(jobs, func(j job) bool { return j.process.Sandbox != c.process.Sandbox })
 		notes = append(notes, c.confined.JobNotes(apart)...)
 	}
+	notes = append(notes, s.lostJobs(c)...)
 	if s.options.ExplainWithheld != nil && !c.remote && failed {
 		notes = append(notes, s.options.ExplainWithheld(c.line, output))
 	}

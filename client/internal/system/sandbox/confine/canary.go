@@ -2,6 +2,7 @@ package confine
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -18,8 +19,9 @@ import (
 // prove has the helper try what no command may do, before there is any command. A kernel, a security module
 // or a version of the backend that lets one through ends the sandbox.
 func (b *box) prove(ctx context.Context, s *state, plan Plan, traits Traits) error {
-	allowed := filepath.Join(b.temp, ".canary")
-	defer os.Remove(filepath.Join(s.temp, ".canary"))
+	name := ".canary-" + rand.Text()
+	allowed := filepath.Join(b.temp, name)
+	defer os.Remove(filepath.Join(s.temp, name))
 	// The first file shows that the helper can open any.
 	probe := helper.Probe{
 		Write:  []string{allowed, s.canary(), filepath.Join(s.settings, EmptyFile)},

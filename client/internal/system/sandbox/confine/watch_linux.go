@@ -43,7 +43,7 @@ func (b *box) watchHidden(entries []Entry, group int) {
 	}
 	for {
 		if at := slices.IndexFunc(hidden, isReplaced); at >= 0 {
-			b.breach.Store(new(fmt.Errorf("the sandbox ended it, because %s was replaced or removed from outside, and "+
+			b.breach.Store(new(fmt.Errorf("the sandbox ended it, because %s was replaced or removed, and "+
 				"could not be kept from it any longer; start it again", hidden[at].Name())))
 			// The first process of the sandbox is in this group, and takes all others with it.
 			_ = syscall.Kill(-group, syscall.SIGKILL)
