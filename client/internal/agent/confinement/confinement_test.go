@@ -184,3 +184,19 @@ func TestAFileThatThePersonHasRenamedIsJudgedByItsNewName(t *testing.T) {
 		t.Errorf("it hides %q", spec.Limits.Hidden)
 	}
 }
+
+func TestOnlyTheSandboxsOwnSignsAreBlamedOnIt(t *testing.T) {
+	f := newFixture(t)
+	f.enforced.Temp = t.TempDir()
+	for output, want := range map[string]string{
+		"ModuleNotFoundError: No module named 'a'": "", "npm error Could not resolve dependency:": "",
+		"TestFileAccess failed: filePermission": "", "ENOENT: no such file or directory, mkdir '" + f.root + "/a/b'": "",
+		"ssh: Could not resolve hostname git.example": "no route out", "getaddrinfo ENOTFOUND db.example": "no route out",
+		"ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/a'": "only the workspace",
+	} {
+		p, _ := f.command()
+		if got := strings.Join(p.Notes(output, true), ""); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", output, got, want)
+		}
+	}
+}

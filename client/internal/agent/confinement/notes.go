@@ -106,47 +106,56 @@ func namesFile(text, name string) bool {
 	return false
 }
 
-// aboutFiles names the files that have stopped the process. It names the hidden ones in any case, once for each
-// kind of command, because a build that loads .env goes on without it and says nothing.
+// aboutFiles names the files that have stopped the process, and the hidden ones that it has not heard of.
 func (p *Process) aboutFiles(stopped []kept) string {
-	var hidden, readOnly []string
-	programs := p.line.programs
-	if p.declared != nil {
-		programs = []string{p.title}
-	}
+	var hidden, readOnly, parts []string
 	canUnlock := false
 	for _, k := range p.kept {
-		isNews := false
-		for _, program := range programs {
-			isNews = k.isHidden() && k.reason != denied && p.chat.isNews([2]string{k.path, program}) || isNews
+		if !p.isNews(k) && !slices.Contains(stopped, k) {
+			continue
 		}
-		canUnlock = canUnlock || k.reason != denied && (isNews || slices.Contains(stopped, k))
-		switch {
-		case !isNews && !slices.Contains(stopped, k):
-		case k.isHidden():
+		canUnlock = canUnlock || k.reason != denied
+		if k.isHidden() {
 			hidden = append(hidden, p.nameOf(k))
-		default:
+		} else {
 			readOnly = append(readOnly, p.nameOf(k))
 		}
 	}
-	var parts []string
 	if len(hidden) > 0 {
 		parts = append(parts, "hides "+list(hidden))
 	}
 	if len(readOnly) > 0 {
 		parts = append(parts, "keeps "+list(readOnly)+" read-only")
 	}
+	note := "the sandbox " + strings.Join(parts, ", and ")
 	switch {
 	case len(parts) == 0:
 		return ""
 	case !canUnlock && p.line.usesGit:
-		return "the sandbox " + strings.Join(parts, ", and ") + "; git has what is committed only on a line of its own"
+		return note + "; git has what is committed only on a line of its own"
 	case !canUnlock:
-		return "the sandbox " + strings.Join(parts, ", and ")
+		return note
 	case p.declared != nil:
-		return "the sandbox " + strings.Join(parts, ", and ") + " for skills, until a rule of the person's opens that"
+		return note + " for skills, until a rule of the person's opens that"
 	}
-	return "the sandbox " + strings.Join(parts, ", and ") + "; if a command needs that, name the path in unlock"
+	return note + "; if a command needs that, name the path in unlock"
+}
+
+// isNews holds once for each guarded file and kind of command, because a build that loads .env goes on
+// without it and says nothing.
+func (p *Process) isNews(k kept) (news bool) {
+	if !k.isHidden() || k.reason == denied {
+		return false
+	}
+	if p.declared != nil {
+		return p.chat.isNews([2]string{k.path, p.title})
+	}
+	for _, program := range p.line.programs {
+		if p.chat.isNews([2]string{k.path, program}) {
+			news = true
+		}
+	}
+	return news
 }
 
 func (p *Process) nameOf(k kept) string {
@@ -172,70 +181,4 @@ func list(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
 	}
 	return strings.Join(names, ", ")
-}
-
-// failsToMakeOutside knows Node's words for a folder that a read-only mount has kept it from making.
-func (p *Process) failsToMakeOutside(line string) bool {
-	_, path, found := strings.Cut(line, "no such file or directory, mkdir '")
-	_, inWorkspace := workspace.Within(p.chat.options.Root, strings.TrimRight(path, "'\r"))
-	return found && strings.HasPrefix(path, "/") && !inWorkspace && !strings.HasPrefix(path, "/tmp/")
-}
-
-// blame returns a note if the output looks like the sandbox's doing. explained says that a refused
-// connection has been named already.
-func (p *Process) blame(output string, failed, explained bool) string {
-	enforced, _ := p.chat.options.Runner.Enforced()
-	home, root := p.chat.options.Home, p.chat.options.Root
-	inLine := func(matches func(line string) bool) bool {
-		return slices.ContainsFunc(strings.Split(output, "\n"), matches)
-	}
-	missingInHome := func(line string) bool {
-		return strings.Contains(strings.ReplaceAll(line, root, ""), home+"/") &&
-			(has(line, "no such file", "ENOENT") || failed && has(line, "not found"))
-	}
-	// Without mounts of its own, a sandbox refuses in other words.
-	deniedOutside := func(line string) bool {
-		return enforced.Temp == "" && has(line, "permission denied", "EACCES", "operation not permitted", "EPERM")
-	}
-	unreachable := has(output, "network is unreachable", "network unreachable", "could not resolve", "couldn't resolve",
-		"name resolution", "bad address", "EAI_AGAIN", "ENOTFOUND", "ENETUNREACH", "unknownhostexception", "translate host name")
-	deniedPort := func(line string) bool {
-		return has(line, "operation not permitted", "EPERM") && has(line, "listen", "bind", "connect", "dial ", "socket")
-	}
-	var cause string
-	switch {
-	case p.limits.Workspace != sandbox.WriteAccess && has(output, "read-only file system", "no such file", "permission denied"):
-		return "the skill's permissions may be the cause: it has declared workspace: " + string(p.declared.Workspace)
-	case has(output, "could not write config file", "could not lock config file"):
-		return sandbox.ConfigStopped
-	case enforced.OnlyProxy && inLine(deniedPort):
-		cause = "on this system it reaches no port but its proxy's, not even its own servers, and cannot listen unasked"
-	case enforced.OnlyProxy && has(output, "osstatus -26276"):
-		cause = "it keeps programs from the system's service that checks certificates"
-	case inLine(deniedOutside):
-		cause = "it hides the home folder and /tmp; only the workspace and $TMPDIR can be written"
-	case has(output, "read-only file system", "EROFS", "resource busy", "EBUSY") ||
-		inLine(p.failsToMakeOutside):
-		cause = "only the workspace and /tmp can be written, and git's hooks, config and worktrees cannot"
-	case enforced.Network == sandbox.NoNetwork &&
-		(unreachable || failed && has(output, "ECONNREFUSED", "connection refused", "couldn't connect", "failed to connect")):
-		cause = "it has no network"
-	case enforced.Network == sandbox.Filtered && unreachable && !explained:
-		cause = "it has no route out but the proxy in HTTPS_PROXY, which this program did not use"
-	case has(output, "permission denied (publickey", "host key verification failed", "could not read username", "no new privileges") ||
-		failed && has(output, "authentication agent", "docker.sock", "failed to connect to bus", "cannot open display", ".s.pgsql."):
-		cause = "it has no credentials, sudo, or sockets of the machine's services"
-	case inLine(missingInHome):
-		cause = "it hides the home folder, which cannot be written either"
-	default:
-		return ""
-	}
-	if p.declared != nil {
-		return "the sandbox may be the cause: " + cause
-	}
-	if !failed {
-		return "the sandbox stopped a part of this, whatever the status says: " + cause +
-			"; if the command needs that, call again with outside_sandbox"
-	}
-	return "the sandbox may be the cause: " + cause + "; if the command needs that, call again with outside_sandbox"
 }
