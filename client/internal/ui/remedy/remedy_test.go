@@ -92,9 +92,10 @@ var allowed = map[string][]string{
 	"host/command/instructions.go": {"--me"},
 	"agent/permission/gate.go":     {"--permission-mode"},
 	// These are parts of a whole command.
-	"app/setup/secrets.go":      {"--stdin"},
-	"app/undo/report.go":        {"--restore"},
-	"daemon/service/service.go": {"--foreground", "--wait"},
+	"app/setup/secrets.go":             {"--stdin"},
+	"extension/library/permissions.go": {"--frozen"},
+	"app/undo/report.go":               {"--restore"},
+	"daemon/service/service.go":        {"--foreground", "--wait"},
 	// These are other programs' flags.
 	"agent/checkpoint/diff.go":        {"--git"},
 	"agent/permission/diff.go":        {"--stat"},

@@ -34,7 +34,8 @@ func init() { //nolint:gochecknoinits // See above.
 		fmt.Fprintln(os.Stderr, Program+":", err)
 		os.Exit(1)
 	}
-	os.Exit(0)
+	// The agent waits for this, and under the race detector os.Exit first sleeps for a second.
+	syscall.Exit(0)
 }
 
 // server is the helper's state.
