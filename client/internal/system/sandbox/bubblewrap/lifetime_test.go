@@ -80,7 +80,9 @@ func TestAJobKeepsItsSandboxWhenTheViewChanges(t *testing.T) {
 func TestASandboxWhoseHelperWasKilledStartsAgain(t *testing.T) {
 	m := newMachine(t)
 	job, _ := m.job(sandbox.Spec{Script: "echo; sleep 99"})
-	m.job(sandbox.Spec{Script: "kill -KILL $PPID"})
+	// It waits, so that the helper has told of its start.
+	killer, _ := m.job(sandbox.Spec{Script: "echo; read; kill -KILL $PPID", Stdin: true})
+	killer.Stdin.Close()
 	if _, err := job.Wait(); !errors.Is(err, helper.ErrLost) {
 		t.Errorf("the job ended with %v", err)
 	}
