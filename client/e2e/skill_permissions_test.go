@@ -81,7 +81,9 @@ func TestPermissionsThatWidenWaitForThePerson(t *testing.T) {
 
 	term := bob.Terminal("manage").See("▸ mine", "network none, workspace none").Type("U")
 	term.See("wider permissions?", "no longer declared").Type("y").See("from 1.2.0 to 1.3.0?").Type("y")
-	term.See("Updated to alice/weather@1.3.0").Choose("weather").Type(rig.Enter)
+	term.See("Updated to alice/weather@1.3.0")
+	// That page is still loading anew, and may drop a key meanwhile.
+	term = bob.Terminal("manage").See("▸ mine", "In the store", "Forecasts.").Choose("weather").Type(rig.Enter)
 	term.See("Signed by", "Workspace", "no access", "Limits")
 }
 
